@@ -1,0 +1,180 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	batchclient "k8s.io/client-go/kubernetes/typed/batch/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"github.com/kubereduce/kubereduce/internal/failure"
+)
+
+const (
+	requestTimeout = 15 * time.Second
+	retryInterval  = 2 * time.Second
+	// outageLimit is how long the API server may stay away.
+	outageLimit = 5 * time.Minute
+	// refusalLimit allows for a new RoleBinding, and for an API server that has just started.
+	refusalLimit = 5 * time.Second
+
+	neededRights = "the coordinator needs a Role that lets it create, get, list, watch and delete jobs; " +
+		"list, watch and delete pods; and list events"
+)
+
+// api is the little of Kubernetes that the runner uses, in one namespace.
+type api struct {
+	where     string
+	namespace string
+	jobs      batchclient.JobInterface
+	pods      coreclient.PodInterface
+	events    coreclient.EventInterface
+	// batch and core have no time limit on a request, so they can watch.
+	batch, core rest.Interface
+}
+
+type warningHandler func(text string)
+
+func (h warningHandler) HandleWarningHeader(_ int, _, text string) { h("Kubernetes warns: " + text) }
+
+func newAPI(namespace string, warn warningHandler) (*api, error) {
+	// client-go would write to stderr what the runner reports in its own words.
+	klog.SetLogger(klog.Logger{})
+
+	overrides := &clientcmd.ConfigOverrides{}
+	overrides.Context.Namespace = namespace
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), overrides)
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, failure.Usage.Errorf("no Kubernetes cluster is configured: set KUBECONFIG, or choose a context with kubectl config use-context")
+	}
+	if err != nil {
+		return nil, failure.Usage.Errorf("read the kubeconfig: %w", err)
+	}
+	config.UserAgent = "kubereduce"
+	config.QPS, config.Burst = 20, 50
+	config.WarningHandler = warn
+
+	a := &api{where: "this cluster"}
+	if raw, err := loader.RawConfig(); err == nil && raw.CurrentContext != "" {
+		a.where = "context " + raw.CurrentContext
+	}
+	if a.namespace, _, err = loader.Namespace(); err == nil {
+		err = a.dial(config)
+	}
+	if err != nil {
+		return nil, failure.Usage.Errorf("%s: %w", a.where, err)
+	}
+	return a, nil
+}
+
+func (a *api) dial(config *rest.Config) error {
+	patient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return err
+	}
+	prompt := &http.Client{Transport: patient.Transport, Timeout: requestTimeout}
+	batch, err1 := batchclient.NewForConfigAndClient(config, prompt)
+	core, err2 := coreclient.NewForConfigAndClient(config, prompt)
+	batchWatch, err3 := batchclient.NewForConfigAndClient(config, patient)
+	coreWatch, err4 := coreclient.NewForConfigAndClient(config, patient)
+	if err := errors.Join(err1, err2, err3, err4); err != nil {
+		return err
+	}
+	a.jobs, a.pods, a.events = batch.Jobs(a.namespace), core.Pods(a.namespace), core.Events(a.namespace)
+	a.batch, a.core = batchWatch.RESTClient(), coreWatch.RESTClient()
+	return nil
+}
+
+// isOutage reports whether err says nothing about the request itself.
+func isOutage(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered {
+		return err != nil
+	}
+	code := status.Status().Code
+	return code >= http.StatusInternalServerError ||
+		code == http.StatusTooManyRequests || code == http.StatusRequestTimeout ||
+		apierrors.IsConflict(err) // Creating an object updates a quota, which can conflict.
+}
+
+func isRefusal(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
+
+// explain puts an error of the API in plain words, and gives it its kind.
+func (a *api) explain(err error) error {
+	switch {
+	case errors.Is(err, context.Canceled):
+		return err
+	case isOutage(err):
+		return failure.Outage.Errorf("the Kubernetes API server of %s does not answer: %w", a.where, err)
+	case apierrors.IsUnauthorized(err):
+		return failure.Usage.Errorf("%s does not accept the credentials: %w", a.where, err)
+	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
+		return failure.Usage.Errorf("a permission is missing: %w; %s", err, neededRights)
+	}
+	return failure.Usage.Errorf("Kubernetes refuses: %w", err)
+}
+
+// retry repeats a request through an outage.
+func (a *api) retry(ctx context.Context, request func() error) error {
+	var refused time.Duration
+	for began := time.Now(); ; {
+		err := request()
+		if err == nil {
+			return nil
+		}
+		if isRefusal(err) {
+			refused += retryInterval
+		}
+		if !isOutage(err) && !isRefusal(err) || refused > refusalLimit || time.Since(began) > outageLimit {
+			return a.explain(err)
+		}
+		select {
+		case <-time.After(retryInterval):
+		case <-ctx.Done():
+			return fmt.Errorf("%w, after: %w", context.Cause(ctx), err)
+		}
+	}
+}
+
+func (a *api) awaitJob(ctx context.Context, name string) (job *batchv1.Job, err error) {
+	err = a.retry(ctx, func() (err error) {
+		job, err = a.jobs.Get(ctx, name, metav1.GetOptions{})
+		return err
+	})
+	return job, err
+}
+
+func (a *api) deleteJob(ctx context.Context, name string) error {
+	// Without a policy the Job's pods would be left running.
+	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	err := a.retry(ctx, func() error { return a.jobs.Delete(ctx, name, options) })
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("delete Job %s: %w", name, err)
+	}
+	return nil
+}
+
+// lastWarning returns the newest warning about an object, or nil.
+func (a *api) lastWarning(ctx context.Context, object types.UID) (*corev1.Event, error) {
+	list, err := a.events.List(ctx, metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.uid=" + string(object)})
+	if err != nil || len(list.Items) == 0 {
+		return nil, err
+	}
+	return new(slices.MaxFunc(list.Items, func(a, b corev1.Event) int {
+		return a.LastTimestamp.Compare(b.LastTimestamp.Time)
+	})), nil
+}

@@ -1,0 +1,107 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/runner"
+)
+
+// Start does not wait out an outage or a quota: the patrol sends the Job again,
+// and meanwhile the coordinator can show why.
+func (c *cluster) Start(ctx context.Context, spec runner.Round) error {
+	return c.send(ctx, c.track(spec), c.newJob(spec, time.Now()))
+}
+
+func (c *cluster) Adopt(ctx context.Context, spec runner.Round) error {
+	job, err := c.api.awaitJob(ctx, c.jobName(spec.ID))
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("adopt Job %s: %w", c.jobName(spec.ID), err)
+	}
+	r := c.track(spec)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case err != nil:
+		r.loseJob()
+	case job.Labels[coordinatorLabel] != c.id:
+		r.loseAll("its coordinator is gone")
+	default:
+		for _, object := range c.watches.pods.GetStore().List() {
+			if pod, ok := object.(*corev1.Pod); ok && pod.Labels[roundLabel] == spec.ID {
+				r.observePod(pod, false)
+			}
+		}
+	}
+	return nil
+}
+
+// Release keeps a Job that will go with its owner, so that kubectl logs works
+// until then, unless a sidecar would keep its last pods running.
+func (c *cluster) Release(ctx context.Context, id string) error {
+	if r := c.forget(id); c.own != nil && (r == nil || !r.sidecars) {
+		return nil
+	}
+	return c.api.deleteJob(ctx, c.jobName(id))
+}
+
+func (c *cluster) Stop(ctx context.Context, id string) error {
+	c.forget(id)
+	return c.api.deleteJob(ctx, c.jobName(id))
+}
+
+func (c *cluster) track(spec runner.Round) *round {
+	r := &round{
+		Round:    spec,
+		name:     c.jobName(spec.ID),
+		attempts: make([]attempt, len(spec.Tasks)),
+		emit:     c.events.put,
+		changed:  time.Now(),
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.rounds[spec.ID] = r
+	return r
+}
+
+func (c *cluster) forget(id string) *round {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r := c.rounds[id]
+	delete(c.rounds, id)
+	c.progressed = time.Now()
+	return r
+}
+
+// send tries once to create a round's Job. It fails only if trying again cannot help.
+func (c *cluster) send(ctx context.Context, r *round, job *batchv1.Job) error {
+	created, err := c.api.jobs.Create(ctx, job, metav1.CreateOptions{})
+	switch {
+	case apierrors.IsAlreadyExists(err): // The answer to an earlier try was lost.
+		err = nil
+	case err == nil && created.Spec.BackoffLimitPerIndex == nil:
+		return failure.Usage.Errorf("%s ignores backoffLimitPerIndex; tasks need Kubernetes 1.33 or later", c.api.where)
+	case err != nil && (ctx.Err() != nil || !isOutage(err) && !isRefusal(err)):
+		return fmt.Errorf("create Job %s: %w", job.Name, c.api.explain(err))
+	}
+
+	c.mu.Lock()
+	r.unsent, r.refusal, r.obstacle = nil, nil, obstacle{}
+	if err != nil {
+		r.unsent, r.refusal = job, c.api.explain(err)
+		r.obstacle = obstacle{"a task Job cannot be created", r.refusal.Error()}
+	}
+	stopped := c.rounds[r.ID] != r
+	c.mu.Unlock()
+	if stopped && err == nil {
+		return c.api.deleteJob(ctx, job.Name)
+	}
+	return nil
+}
