@@ -1,0 +1,139 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"gocloud.dev/blob"
+
+	"github.com/kubereduce/kubereduce/internal/failure"
+)
+
+const (
+	firstPause   = 25 * time.Millisecond
+	longestPause = 5 * time.Second
+	// strangerPatience is for an endpoint that cannot be reached and never has
+	// been, which is more likely a wrong address than an outage.
+	strangerPatience = 3 * time.Second
+	// cleanUpTime bounds the requests that discard a file after its context has ended.
+	cleanUpTime = 10 * time.Second
+)
+
+var errNoBucket = failure.Usage.Errorf("the bucket does not exist")
+
+// timing is how long to wait for a store.
+type timing struct {
+	// idle is how long a connection may stay silent while we wait for it.
+	idle time.Duration
+	// patience is how long a request is retried.
+	patience time.Duration
+}
+
+func (t timing) orDefault() timing {
+	return timing{idle: cmp.Or(t.idle, 10*time.Second), patience: cmp.Or(t.patience, time.Minute)}
+}
+
+// transient is a failure that another try may not meet.
+type transient struct {
+	error
+	// unreachable is set if no connection was made, silent if one timed out.
+	unreachable, silent bool
+}
+
+// retry makes a request about file until it succeeds, fails for good or has
+// used up the bucket's patience. The error is explained.
+func (b *bucket) retry(ctx context.Context, file Location, request func(context.Context) error) error {
+	var deadline, strangerDeadline time.Time
+	pause, idle := firstPause, b.timing.idle
+	for tryCtx := ctx; ; {
+		err := b.try(tryCtx, file, request)
+		fault, again := errors.AsType[transient](err)
+		if !again {
+			return err
+		}
+
+		now := time.Now()
+		if deadline.IsZero() {
+			deadline, strangerDeadline = now.Add(b.timing.patience), now.Add(min(strangerPatience, b.timing.patience))
+		}
+		wait := min(pause/2+rand.N(pause), deadline.Sub(now))
+		if fault.unreachable && !b.answered.Load() {
+			if wait = min(wait, strangerDeadline.Sub(now)); wait <= 0 {
+				return failure.Outage.Errorf("the store cannot be reached: %v; check its endpoint", fault)
+			}
+		}
+		if wait <= 0 {
+			return failure.Outage.Errorf("the store kept failing for %v: %v", b.timing.patience, fault)
+		}
+		if fault.silent {
+			// The store may be slow rather than stuck, as when it joins many parts.
+			idle *= 2
+			tryCtx = withIdleTimeout(ctx, idle)
+		}
+		if err := sleep(ctx, wait); err != nil {
+			return err
+		}
+		pause = min(2*pause, longestPause)
+	}
+}
+
+func (b *bucket) try(ctx context.Context, file Location, request func(context.Context) error) error {
+	err := request(ctx)
+	if err == nil {
+		b.exists.Store(true)
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err = b.explain(err); errors.Is(err, ErrNotFound) && !file.IsZero() && !b.exists.Load() {
+		return cmp.Or(b.checkExists(ctx, file), err)
+	}
+	return err
+}
+
+// explain leaves alone what this package has already put in its own words.
+func (b *bucket) explain(err error) error {
+	if _, ours := errors.AsType[transient](err); ours || isGone(err) || failure.KindOf(err) != failure.Ordinary {
+		return err
+	}
+	return b.backend.explain(err)
+}
+
+// checkExists tells a missing bucket from a missing file, which a 404 may not.
+// It lists at the file's own key, since access may be limited to a prefix.
+func (b *bucket) checkExists(ctx context.Context, file Location) error {
+	opts := &blob.ListOptions{Delimiter: "/", BeforeList: b.backend.exact(file.Key, "")}
+	if _, _, err := b.blob.ListPage(ctx, blob.FirstPageToken, 1, opts); err != nil {
+		err = b.explain(err)
+		if _, again := errors.AsType[transient](err); again {
+			return fmt.Errorf("looking for the bucket: %w", err)
+		}
+		if errors.Is(err, ErrNotFound) || errors.Is(err, errNoBucket) {
+			return errNoBucket
+		}
+	}
+	b.exists.Store(true)
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// cleanUp runs requests that must be made even though ctx may have ended.
+// Their failure is dropped: the caller already has the error that matters.
+func cleanUp(ctx context.Context, requests func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+	defer cancel()
+	_ = requests(ctx)
+}
