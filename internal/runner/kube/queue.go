@@ -20,10 +20,10 @@ func newQueue() *queue {
 	return &queue{out: make(chan runner.Event), wake: make(chan struct{}, 1)}
 }
 
-func (q *queue) put(events ...runner.Event) {
+func (q *queue) put(event runner.Event) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.pending = append(q.pending, events...)
+	q.pending = append(q.pending, event)
 	select {
 	case q.wake <- struct{}{}:
 	default:

@@ -19,7 +19,7 @@ type round struct {
 	runner.Round
 	name     string
 	attempts []attempt
-	emit     func(...runner.Event)
+	emit     func(runner.Event)
 
 	// unsent is the Job until the API server has taken it, and refusal why it has not.
 	unsent  *batchv1.Job

@@ -1,0 +1,9 @@
+{{- if not .Values.schedule }}
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: {{ include "kubereduce.jobName" . }}
+  {{- include "kubereduce.metadata" (list . dict) | nindent 2 }}
+spec:
+  {{- include "kubereduce.run" . | nindent 2 }}
+{{- end }}
