@@ -170,9 +170,13 @@ func (b *bucket) removePrefix(ctx context.Context, dir Location) error {
 	return b.backend.remove(ctx, objects)
 }
 
+func (b *bucket) removeTicket(ctx context.Context, ticket Location) error {
+	return b.backend.remove(ctx, []Object{{Location: ticket}})
+}
+
 func (b *bucket) newReader(ctx context.Context, file Location, version string, offset, length int64) (*blob.Reader, error) {
 	opts := &blob.ReaderOptions{BeforeRead: b.backend.exact(file.Key, version)}
-	return b.blob.NewRangeReader(ctx, blobKey(file.Key), offset, length, opts)
+	return b.blob.NewRangeReader(withoutResuming(ctx), blobKey(file.Key), offset, length, opts)
 }
 
 func (b *bucket) get(ctx context.Context, file Location) ([]byte, error) {

@@ -105,5 +105,5 @@ func syncFolder(dir Location) error {
 }
 
 func (f files) revoke(ctx context.Context, ticket Location) error {
-	return f.remove(ctx, []Object{{Location: ticket}})
+	return f.removeTicket(ctx, ticket)
 }

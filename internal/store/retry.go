@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -19,8 +18,8 @@ const (
 	// strangerPatience is for an endpoint that cannot be reached and never has
 	// been, which is more likely a wrong address than an outage.
 	strangerPatience = 3 * time.Second
-	// cleanUpTime bounds the requests that discard a file after its context has ended.
-	cleanUpTime = 10 * time.Second
+	// grace is the time to tidy up after a context has ended.
+	grace = 5 * time.Second
 )
 
 var errNoBucket = failure.Usage.Errorf("the bucket does not exist")
@@ -44,6 +43,11 @@ type transient struct {
 	unreachable, silent bool
 }
 
+func isTransient(err error) bool {
+	_, ok := errors.AsType[transient](err)
+	return ok
+}
+
 // retry makes a request about file until it succeeds, fails for good or has
 // used up the bucket's patience. The error is explained.
 func (b *bucket) retry(ctx context.Context, file Location, request func(context.Context) error) error {
@@ -63,11 +67,11 @@ func (b *bucket) retry(ctx context.Context, file Location, request func(context.
 		wait := min(pause/2+rand.N(pause), deadline.Sub(now))
 		if fault.unreachable && !b.answered.Load() {
 			if wait = min(wait, strangerDeadline.Sub(now)); wait <= 0 {
-				return failure.Outage.Errorf("the store cannot be reached: %v; check its endpoint", fault)
+				return failure.Outage.Errorf("the store cannot be reached: %s; check its endpoint", fault.Error())
 			}
 		}
 		if wait <= 0 {
-			return failure.Outage.Errorf("the store kept failing for %v: %v", b.timing.patience, fault)
+			return b.outage(fault)
 		}
 		if fault.silent {
 			// The store may be slow rather than stuck, as when it joins many parts.
@@ -79,6 +83,10 @@ func (b *bucket) retry(ctx context.Context, file Location, request func(context.
 		}
 		pause = min(2*pause, longestPause)
 	}
+}
+
+func (b *bucket) outage(last error) error {
+	return failure.Outage.Errorf("the store kept failing for %v: %s", b.timing.patience, last.Error())
 }
 
 func (b *bucket) try(ctx context.Context, file Location, request func(context.Context) error) error {
@@ -98,7 +106,7 @@ func (b *bucket) try(ctx context.Context, file Location, request func(context.Co
 
 // explain leaves alone what this package has already put in its own words.
 func (b *bucket) explain(err error) error {
-	if _, ours := errors.AsType[transient](err); ours || isGone(err) || failure.KindOf(err) != failure.Ordinary {
+	if isTransient(err) || isGone(err) || failure.KindOf(err) != failure.Ordinary {
 		return err
 	}
 	return b.backend.explain(err)
@@ -109,9 +117,8 @@ func (b *bucket) explain(err error) error {
 func (b *bucket) checkExists(ctx context.Context, file Location) error {
 	opts := &blob.ListOptions{Delimiter: "/", BeforeList: b.backend.exact(file.Key, "")}
 	if _, _, err := b.blob.ListPage(ctx, blob.FirstPageToken, 1, opts); err != nil {
-		err = b.explain(err)
-		if _, again := errors.AsType[transient](err); again {
-			return fmt.Errorf("looking for the bucket: %w", err)
+		if err = b.explain(err); isTransient(err) {
+			return err
 		}
 		if errors.Is(err, ErrNotFound) || errors.Is(err, errNoBucket) {
 			return errNoBucket
@@ -133,7 +140,17 @@ func sleep(ctx context.Context, d time.Duration) error {
 // cleanUp runs requests that must be made even though ctx may have ended.
 // Their failure is dropped: the caller already has the error that matters.
 func cleanUp(ctx context.Context, requests func(context.Context) error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	_ = requests(ctx)
+}
+
+// withGrace returns a context that ends a little later than ctx.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return later, func() {
+		stop()
+		cancel()
+	}
 }

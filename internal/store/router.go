@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -216,7 +215,7 @@ func (r reportingReader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := r.ReadCloser.Read(p)
-	if errors.Is(err, io.EOF) {
+	if err == io.EOF { //nolint:errorlint // An error that wraps io.EOF is not the end of the data.
 		return n, io.EOF
 	}
 	return n, r.call.report(err)

@@ -37,6 +37,14 @@ func withIdleTimeout(ctx context.Context, idle time.Duration) context.Context {
 	return context.WithValue(ctx, idleTimeoutKey{}, idle)
 }
 
+type brokenKey struct{}
+
+// withoutResuming makes every request after a broken reply fail as that did.
+// The GCS SDK would ask for the rest itself, with no pause and no limit.
+func withoutResuming(ctx context.Context) context.Context {
+	return context.WithValue(ctx, brokenKey{}, new(error))
+}
+
 // watchdog sends a bucket's requests, and ends one that makes no progress
 // while we wait for it. The time between two reads of a reply is not counted.
 type watchdog struct {
@@ -48,6 +56,9 @@ type watchdog struct {
 func (w watchdog) Do(request *http.Request) (*http.Response, error) { return w.RoundTrip(request) }
 
 func (w watchdog) RoundTrip(request *http.Request) (*http.Response, error) {
+	if broken, ok := request.Context().Value(brokenKey{}).(*error); ok && *broken != nil {
+		return nil, *broken
+	}
 	idle, ok := request.Context().Value(idleTimeoutKey{}).(time.Duration)
 	if !ok {
 		idle = w.bucket.timing.idle
@@ -79,7 +90,7 @@ type watch struct {
 
 // blame keeps a timeout from passing for the caller's cancellation.
 func (w *watch) blame(err error) error {
-	if err != nil && errors.Is(context.Cause(w.ctx), errSilent) {
+	if errors.Is(context.Cause(w.ctx), errSilent) {
 		return errSilent
 	}
 	return err
@@ -104,7 +115,14 @@ func (b receivedBody) Read(p []byte) (int, error) {
 	b.watch.timer.Reset(b.watch.idle)
 	defer b.watch.timer.Stop()
 	n, err := b.ReadCloser.Read(p)
-	return n, b.watch.blame(err)
+	if err == nil || errors.Is(err, io.EOF) {
+		return n, err
+	}
+	err = b.watch.blame(err)
+	if broken, ok := b.watch.ctx.Value(brokenKey{}).(*error); ok {
+		*broken = err
+	}
+	return n, err
 }
 
 func (b receivedBody) Close() error {

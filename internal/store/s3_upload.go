@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/kubereduce/kubereduce/internal/failure"
+)
+
+// S3's limits on a multipart upload, and our way to stay within them.
+const (
+	smallestPart = 5 << 20
+	largestPart  = 5 << 30
+	mostParts    = 10_000
+
+	partsInFlight    = 4
+	largestFirstPart = 16 << 20
+	partsPerDoubling = 900
+)
+
+// s3PartPlan lets parts grow, since an object's size is not known in advance.
+// Even from the smallest part, 10,000 of them hold over 9 TiB.
+func s3PartPlan(memory int64) partPlan {
+	first := min(max(memory/(partsInFlight+1)/blockSize*blockSize, smallestPart), largestFirstPart)
+	return partPlan{
+		size:     func(number int) int64 { return min(first<<((number-1)/partsPerDoubling), largestPart) },
+		inFlight: partsInFlight,
+		memory:   max(memory, smallestPart),
+	}
+}
+
+func (s *s3Backend) create(ctx context.Context, file Location, memory int64) (draft, error) {
+	return newUploader(ctx, s.newSession(file), s3PartPlan(memory)), nil
+}
+
+func (s *s3Backend) newSession(file Location) *s3Session {
+	return &s3Session{backend: s, file: file, proof: rand.Text()}
+}
+
+// s3Session writes an object of one part with a single PUT, and any other as a
+// multipart upload.
+type s3Session struct {
+	backend *s3Backend
+	file    Location
+	proof   string
+
+	beginning sync.Once
+	beginErr  error
+	upload    pendingUpload
+}
+
+func (u *s3Session) begun() bool { return u.upload.ID != "" }
+
+// begin starts the multipart upload. It outlasts a cancellation by a moment,
+// because an upload whose id we never hear cannot be aborted.
+func (u *s3Session) begin(ctx context.Context) error {
+	u.beginning.Do(func() {
+		s := u.backend
+		u.beginErr = s.retry(ctx, u.file, func(ctx context.Context) error {
+			ctx, cancel := withGrace(ctx)
+			defer cancel()
+			reply, err := s.client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
+				Bucket: &u.file.Bucket, Key: &u.file.Key,
+				ContentType: aws.String(contentType), Metadata: map[string]string{proofField: u.proof},
+				ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey,
+			}, s.inRegion)
+			if err == nil {
+				u.upload = pendingUpload{Key: u.file.Key, ID: aws.ToString(reply.UploadId)}
+			}
+			return err
+		})
+	})
+	return u.beginErr
+}
+
+func (u *s3Session) send(ctx context.Context, p numberedPart) error {
+	s := u.backend
+	if p.isWhole() && !u.begun() {
+		return s.retry(ctx, u.file, func(ctx context.Context) error {
+			_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
+				Bucket: &u.file.Bucket, Key: &u.file.Key, Body: p.body(), ContentType: aws.String(contentType),
+				ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey,
+			}, s.inRegion)
+			return err
+		})
+	}
+	if p.number > mostParts {
+		return failure.Permanent.Errorf("it is too large for one S3 object; use more reducers")
+	}
+	if err := u.begin(ctx); err != nil {
+		return err
+	}
+	return s.retry(ctx, u.file, func(ctx context.Context) error {
+		_, err := s.client.UploadPart(ctx, &s3.UploadPartInput{
+			Bucket: &u.file.Bucket, Key: &u.file.Key, UploadId: &u.upload.ID,
+			PartNumber: aws.Int32(int32(p.number)), Body: p.body(),
+		}, s.inRegion)
+		return err
+	})
+}
+
+func (u *s3Session) finish(ctx context.Context, size int64) (string, error) {
+	if !u.begun() {
+		return "", nil
+	}
+	err := u.backend.complete(ctx, u.upload, size)
+	if isGone(err) { // The reply to an earlier try may have been lost.
+		_, err = u.backend.expect(ctx, u.file, u.proof)
+	}
+	return u.proof, err
+}
+
+func (u *s3Session) discard(ctx context.Context) error {
+	if !u.begun() {
+		return nil
+	}
+	return u.backend.abort(ctx, u.upload)
+}
