@@ -76,7 +76,7 @@ func openBucket(root Location, opts options) (*bucket, error) {
 	case GCS:
 		err = openGCS(b, opts)
 	default:
-		err = errors.New("the location is empty")
+		err = errors.ErrUnsupported
 	}
 	return b, failure.Usage.Mark(err)
 }
@@ -142,10 +142,14 @@ func folderPrefix(dir Location) string {
 
 func (b *bucket) list(ctx context.Context, dir Location, prefix string) ([]Object, error) {
 	var objects []Object
+	wanted := folderPrefix(dir) + prefix
+	if prefix == "." || prefix == ".." {
+		prefix = "" // MinIO would take it for a step in a path.
+	}
 	err := b.scan(ctx, folderPrefix(dir)+prefix, "/", func(object Object) {
 		key, slashed := strings.CutSuffix(object.Location.Key, "/")
 		// Consoles mark a folder with an empty object whose key ends in a slash.
-		if marker := slashed && !object.IsDir; !marker && key != dir.Key {
+		if marker := slashed && !object.IsDir; !marker && key != dir.Key && strings.HasPrefix(key, wanted) {
 			object.Location.Key = key
 			objects = append(objects, object)
 		}
@@ -175,14 +179,14 @@ func (b *bucket) removeTicket(ctx context.Context, ticket Location) error {
 }
 
 func (b *bucket) newReader(ctx context.Context, file Location, version string, offset, length int64) (*blob.Reader, error) {
+	if file.IsRoot() {
+		return nil, ErrNotFound
+	}
 	opts := &blob.ReaderOptions{BeforeRead: b.backend.exact(file.Key, version)}
 	return b.blob.NewRangeReader(withoutResuming(ctx), blobKey(file.Key), offset, length, opts)
 }
 
 func (b *bucket) get(ctx context.Context, file Location) ([]byte, error) {
-	if file.IsRoot() {
-		return nil, ErrNotFound
-	}
 	var data bytes.Buffer
 	err := b.retry(ctx, file, func(ctx context.Context) error {
 		reader, err := b.newReader(ctx, file, "", 0, -1)
@@ -199,18 +203,4 @@ func (b *bucket) get(ctx context.Context, file Location) ([]byte, error) {
 		return nil, err
 	}
 	return data.Bytes(), nil
-}
-
-func (b *bucket) put(ctx context.Context, file Location, data []byte) error {
-	d, err := b.backend.create(ctx, file, putMemory)
-	if err != nil {
-		return err
-	}
-	if _, err = d.Write(data); err == nil {
-		_, err = d.finish()
-	}
-	if err != nil {
-		d.discard()
-	}
-	return err
 }

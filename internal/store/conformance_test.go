@@ -55,6 +55,7 @@ func testMissing(r rig) {
 		r.is(errorOf(r.read(store.Object{Location: at, Size: 1}, store.Range{Length: 1})), store.ErrNotFound)
 		r.ok(r.Delete(r.Context(), store.Object{Location: at}))
 	}
+	r.fails(r.Put(r.Context(), store.Location{Scheme: r.dir.Scheme, Bucket: r.dir.Bucket}, nil), failure.Usage, "needs a name")
 	r.lists("nothing", "")
 	r.lists("folder/file", "")
 	r.hasOnly("folder/file")

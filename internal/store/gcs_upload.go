@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"sync/atomic"
 	"time"
@@ -48,8 +49,9 @@ func (u *gcsSession) send(ctx context.Context, p numberedPart) (err error) {
 	if p.isWhole() {
 		err = u.sendWhole(ctx, p)
 	} else if err = u.sendResumable(ctx, p); err != nil {
-		if err = u.backend.bucket.explain(err); isTransient(err) {
-			return u.backend.outage(err)
+		err = u.backend.bucket.explain(err)
+		if fault, ok := errors.AsType[transient](err); ok {
+			return u.backend.outage(fault)
 		}
 	}
 	if isGone(err) { // The reply to an earlier try may have been lost.
@@ -118,12 +120,16 @@ func (u *gcsSession) newWriter(ctx context.Context, bufferSize int) (*blob.Write
 // worthRetrying steers the SDK, which alone can repeat a chunk and would
 // otherwise try to start an upload for ever.
 func (u *gcsSession) worthRetrying(err error) bool {
-	if err == nil || !isTransient(u.backend.explain(err)) {
+	if err == nil {
+		return false
+	}
+	fault, again := errors.AsType[transient](u.backend.explain(err))
+	if !again {
 		return false
 	}
 	u.failingSince.CompareAndSwap(nil, new(time.Now()))
 	since := u.failingSince.Load()
-	return since == nil || time.Since(*since) < u.backend.timing.patience
+	return since == nil || time.Since(*since) < u.backend.patienceWith(fault)
 }
 
 func (u *gcsSession) finish(context.Context, int64) (string, error) { return u.proof, nil }

@@ -58,12 +58,13 @@ func Parse(text string, base Location) (Location, error) {
 	case GCS:
 		scheme = GCS
 	default:
-		return Location{}, failure.Usage.Errorf("%q: %s:// is not supported; use a plain path, file://, s3:// or gs://", text, match[1])
+		return Location{}, failure.Usage.Errorf("%s:// is not supported; use a plain path, file://, s3:// or gs://", match[1])
 	}
 	switch {
 	case bucket == "":
 		return Location{}, failure.Usage.Errorf("%q names no bucket", text)
-	case strings.Contains(bucket, "@"):
+	// A secret key may hold a slash, which puts the @ after it.
+	case strings.Contains(bucket, "@"), strings.Contains(bucket, ":") && strings.Contains(key, "@"):
 		return Location{}, failure.Usage.Errorf("a %s:// location holds credentials; give them in the environment", scheme)
 	case strings.Contains(bucket, "?"):
 		return Location{}, failure.Usage.Errorf("%q: a bucket's options go in -bucket, not in a location", text)

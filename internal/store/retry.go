@@ -51,7 +51,7 @@ func isTransient(err error) bool {
 // retry makes a request about file until it succeeds, fails for good or has
 // used up the bucket's patience. The error is explained.
 func (b *bucket) retry(ctx context.Context, file Location, request func(context.Context) error) error {
-	var deadline, strangerDeadline time.Time
+	var firstFailure time.Time
 	pause, idle := firstPause, b.timing.idle
 	for tryCtx := ctx; ; {
 		err := b.try(tryCtx, file, request)
@@ -59,17 +59,10 @@ func (b *bucket) retry(ctx context.Context, file Location, request func(context.
 		if !again {
 			return err
 		}
-
-		now := time.Now()
-		if deadline.IsZero() {
-			deadline, strangerDeadline = now.Add(b.timing.patience), now.Add(min(strangerPatience, b.timing.patience))
+		if firstFailure.IsZero() {
+			firstFailure = time.Now()
 		}
-		wait := min(pause/2+rand.N(pause), deadline.Sub(now))
-		if fault.unreachable && !b.answered.Load() {
-			if wait = min(wait, strangerDeadline.Sub(now)); wait <= 0 {
-				return failure.Outage.Errorf("the store cannot be reached: %s; check its endpoint", fault.Error())
-			}
-		}
+		wait := min(pause/2+rand.N(pause), b.patienceWith(fault)-time.Since(firstFailure))
 		if wait <= 0 {
 			return b.outage(fault)
 		}
@@ -85,7 +78,21 @@ func (b *bucket) retry(ctx context.Context, file Location, request func(context.
 	}
 }
 
-func (b *bucket) outage(last error) error {
+func (b *bucket) isStranger(fault transient) bool { return fault.unreachable && !b.answered.Load() }
+
+func (b *bucket) patienceWith(fault transient) time.Duration {
+	if b.isStranger(fault) {
+		return min(strangerPatience, b.timing.patience)
+	}
+	return b.timing.patience
+}
+
+// outage keeps only the text of the last fault, which may wrap io.EOF or a
+// context's error and must not pass for either.
+func (b *bucket) outage(last transient) error {
+	if b.isStranger(last) {
+		return failure.Outage.Errorf("the store cannot be reached: %s; check its endpoint", last.Error())
+	}
 	return failure.Outage.Errorf("the store kept failing for %v: %s", b.timing.patience, last.Error())
 }
 

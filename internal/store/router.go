@@ -13,6 +13,8 @@ import (
 // putMemory lets Put send any small file in one request.
 const putMemory = 64 << 20
 
+var errRootAsFile = failure.Usage.Errorf("a file needs a name")
+
 // New returns the Store. Each of buckets is a URL with options for one bucket,
 // such as s3://name?region=eu-west-1; other buckets get the defaults. Nothing
 // is opened until it is used.
@@ -37,6 +39,9 @@ type router struct {
 func rootOf(l Location) Location { return Location{Scheme: l.Scheme, Bucket: l.Bucket} }
 
 func (r *router) bucket(l Location) (*bucket, error) {
+	if l.IsZero() {
+		return nil, failure.Usage.Errorf("the location is empty")
+	}
 	if !l.IsLocal() && !utf8.ValidString(l.Key) {
 		return nil, failure.Usage.Errorf("a name in a bucket must be UTF-8")
 	}
@@ -120,12 +125,23 @@ func (r *router) Open(ctx context.Context, object Object, span Range) (reader io
 }
 
 func (r *router) Put(ctx context.Context, file Location, data []byte) error {
-	return r.run(call{ctx, "write", file}, func(b *bucket) error { return b.put(ctx, file, data) })
+	w, err := r.Create(ctx, file, putMemory)
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	return w.Commit()
 }
 
 func (r *router) Create(ctx context.Context, file Location, memory int64) (writer Writer, err error) {
 	c := call{ctx, "write", file}
 	err = r.run(c, func(b *bucket) error {
+		if file.IsRoot() {
+			return errRootAsFile
+		}
 		d, err := b.backend.create(ctx, file, memory)
 		if err == nil {
 			writer = &fileWriter{draft: d, call: c}
@@ -175,6 +191,9 @@ func (r *router) Prune(ctx context.Context, dir Location) error {
 func (r *router) Stage(ctx context.Context, final, ticket Location, memory int64) (writer StageWriter, err error) {
 	c := call{ctx, "write", final}
 	err = r.run(c, func(b *bucket) error {
+		if final.IsRoot() {
+			return errRootAsFile
+		}
 		if rootOf(ticket) != b.root {
 			return fmt.Errorf("its ticket %s is on another store", ticket)
 		}

@@ -10,6 +10,7 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go/logging"
 	gcaws "gocloud.dev/aws"
 	"gocloud.dev/blob/s3blob"
 )
@@ -60,7 +61,7 @@ func (s *s3Backend) configure(opts options) func(*s3.Options) {
 		if thirdParty && opts.values.Get("response_checksum_validation") != "when_supported" {
 			o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		}
-		o.DisableLogOutputChecksumValidationSkipped = true
+		o.Logger = logging.Nop{} // It would warn on standard error of things that we handle.
 
 		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
 		// The SDK's own client, if it has made one, trusts AWS_CA_BUNDLE.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -44,7 +45,7 @@ func (u s3Staging) issueTicket(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return u.backend.put(ctx, u.ticket, data)
+	return u.backend.newSession(u.ticket).put(ctx, bytes.NewReader(data), int64(len(data)))
 }
 
 func (u s3Staging) finish(context.Context, int64) (string, error) { return u.proof, nil }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"crypto/rand"
+	"io"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -80,13 +81,7 @@ func (u *s3Session) begin(ctx context.Context) error {
 func (u *s3Session) send(ctx context.Context, p numberedPart) error {
 	s := u.backend
 	if p.isWhole() && !u.begun() {
-		return s.retry(ctx, u.file, func(ctx context.Context) error {
-			_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
-				Bucket: &u.file.Bucket, Key: &u.file.Key, Body: p.body(), ContentType: aws.String(contentType),
-				ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey,
-			}, s.inRegion)
-			return err
-		})
+		return u.put(ctx, p, p.size())
 	}
 	if p.number > mostParts {
 		return failure.Permanent.Errorf("it is too large for one S3 object; use more reducers")
@@ -98,6 +93,18 @@ func (u *s3Session) send(ctx context.Context, p numberedPart) error {
 		_, err := s.client.UploadPart(ctx, &s3.UploadPartInput{
 			Bucket: &u.file.Bucket, Key: &u.file.Key, UploadId: &u.upload.ID,
 			PartNumber: aws.Int32(int32(p.number)), Body: p.body(),
+		}, s.inRegion)
+		return err
+	})
+}
+
+func (u *s3Session) put(ctx context.Context, body io.ReaderAt, size int64) error {
+	s := u.backend
+	return s.retry(ctx, u.file, func(ctx context.Context) error {
+		_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
+			Bucket: &u.file.Bucket, Key: &u.file.Key, Body: io.NewSectionReader(body, 0, size),
+			ContentType: aws.String(contentType), Metadata: map[string]string{proofField: u.proof},
+			ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey,
 		}, s.inRegion)
 		return err
 	})

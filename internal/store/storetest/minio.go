@@ -25,10 +25,10 @@ func MinIO(t testing.TB) Server {
 		"HOME=" + home, "MINIO_ROOT_USER=" + accessKey, "MINIO_ROOT_PASSWORD=" + secretKey,
 		"MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off",
 	}
-	log, err := os.CreateTemp(home, "log")
+	logFile, err := os.CreateTemp(home, "log")
 	must(t, err)
-	defer log.Close()
-	command.Stdout, command.Stderr = log, log
+	defer logFile.Close()
+	command.Stdout, command.Stderr = logFile, logFile
 	must(t, command.Start())
 	t.Cleanup(func() { _ = command.Wait() })
 
@@ -40,7 +40,7 @@ func MinIO(t testing.TB) Server {
 			return server
 		}
 		if time.Now().After(deadline) {
-			output, _ := os.ReadFile(log.Name())
+			output, _ := os.ReadFile(logFile.Name())
 			t.Fatalf("minio did not start: %v\n%s", err, output)
 		}
 	}

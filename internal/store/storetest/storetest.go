@@ -4,6 +4,8 @@ package storetest
 
 import (
 	"cmp"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -95,7 +97,9 @@ func (s Server) Behind(t testing.TB, config proxy.Config) (Server, *proxy.Proxy)
 }
 
 func serve(t testing.TB, handler http.Handler) (endpoint string) {
-	server := httptest.NewServer(handler)
+	server := httptest.NewUnstartedServer(handler)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // A reader that hangs up is no news.
+	server.Start()
 	t.Cleanup(server.Close)
 	return server.URL
 }
