@@ -2,6 +2,8 @@
 package conf
 
 import (
+	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,7 +13,7 @@ import (
 	"github.com/kubereduce/kubereduce/internal/failure"
 )
 
-// MaxSize limits names and values together, so that they fit in one environment variable.
+// MaxSize limits the options as JSON, so that they fit in one environment variable.
 const MaxSize = 64 << 10
 
 // Conf maps an option's current name to its value.
@@ -23,16 +25,42 @@ func (c Conf) Set(name, value string) { c[Current(name)] = value }
 // Names returns the options' names in order.
 func (c Conf) Names() []string { return slices.Sorted(maps.Keys(c)) }
 
+// JSON returns the options as a JSON object.
+func (c Conf) JSON() string {
+	data, _ := json.Marshal(c) // a map of strings cannot fail
+	return string(data)
+}
+
+// Decode reads a JSON object from an environment variable. Numbers and booleans count as their text.
+func (c *Conf) Decode(text string) error {
+	if text == "" {
+		return nil
+	}
+	var object map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(text), &object); err != nil {
+		return fmt.Errorf("not a JSON object: %w", err)
+	}
+	*c = Conf{}
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		var value string
+		if raw := object[name]; raw[0] == '{' || raw[0] == '[' {
+			return fmt.Errorf("option %s must be a string, a number or a boolean", name)
+		} else if json.Unmarshal(raw, &value) != nil {
+			value = string(raw)
+		}
+		c.Set(name, value)
+	}
+	return nil
+}
+
 // Check refuses options that cannot reach a task unchanged.
 func (c Conf) Check() error {
-	size := 0
 	for name, value := range c {
 		if text := name + value; !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 			return failure.Usage.Errorf("option %q must be UTF-8 text with no NUL", name)
 		}
-		size += len(name) + len(value)
 	}
-	if size > MaxSize {
+	if size := len(c.JSON()); size > MaxSize {
 		return failure.Usage.Errorf("the options take %d bytes and the limit is %d; ship large values with -files", size, MaxSize)
 	}
 	return nil

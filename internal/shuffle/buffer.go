@@ -1,0 +1,163 @@
+package shuffle
+
+import (
+	"encoding/binary"
+	"iter"
+
+	"github.com/kubereduce/kubereduce/internal/offheap"
+)
+
+const (
+	// maxArena keeps offsets in 32 bits.
+	maxArena = 2 << 30
+	// recordSlack lets a line of the greatest length be emitted with a small key or value.
+	recordSlack = 1 << 10
+	// entryCost is an entry, its twin in the scratch space, and its partition.
+	entryCost = 16 + 16 + 2
+	// spareBytes covers a value's length and the reach of prefixAt.
+	spareBytes = 16
+)
+
+// buffer holds records until they are sorted. In the arena each is its key, the
+// length of its value, and the value.
+type buffer struct {
+	radixSorter
+	used        int
+	recordBytes int64
+	entries     []entry
+	partitionOf []uint16
+	partitions  int
+	frees       []func()
+	touched     byte
+}
+
+// newBuffer splits memory between the records and their entries.
+func newBuffer(memory int64, maxRecord, partitions int) *buffer {
+	half := int(min(memory/2, maxArena))
+	capacity := max(half/entryCost, 1)
+	b := &buffer{partitions: partitions, frees: make([]func(), 4)}
+	b.arena, b.frees[0] = offheap.Make[byte](max(half, maxRecord) + spareBytes)
+	b.entries, b.frees[1] = offheap.Make[entry](capacity)
+	b.scratch, b.frees[2] = offheap.Make[entry](capacity)
+	b.partitionOf, b.frees[3] = offheap.Make[uint16](capacity)
+	b.reset()
+	return b
+}
+
+func (b *buffer) reset() { b.used, b.recordBytes, b.entries = 0, 0, b.entries[:0] }
+
+func (b *buffer) free() {
+	for _, free := range b.frees {
+		free()
+	}
+	b.frees = nil
+}
+
+// add reports false if the record does not fit.
+func (b *buffer) add(partition int, key, value []byte) bool {
+	n, offset, arena := len(b.entries), b.used, b.arena
+	if n == cap(b.entries) || offset+len(key)+len(value)+spareBytes > len(arena) {
+		return false
+	}
+	end := offset + copy(arena[offset:], key)
+	if len(value) < 0x80 {
+		arena[end] = byte(len(value))
+		end++
+	} else {
+		end += binary.PutUvarint(arena[end:], uint64(len(value)))
+	}
+	if len(value) > 0 {
+		end += copy(arena[end:], value)
+	}
+	b.used = end
+	b.recordBytes += int64(len(key) + len(value))
+
+	// Reading the caller's copy spares a wait for the stores just made.
+	source, at := key, 0
+	if len(key) < 8 {
+		source, at = arena, offset
+	}
+	b.entries = b.entries[:n+1]
+	b.entries[n] = entry{prefixAt(source, uint32(at), uint32(len(key))), uint32(offset), uint32(len(key))}
+	if b.partitions > 1 {
+		b.partitionOf[n] = uint16(partition)
+	}
+	return true
+}
+
+func (b *buffer) record(e entry) (key, value []byte) {
+	end := int(e.offset + e.keyLength)
+	length, n := uint64(b.arena[end]), 1
+	if length >= 0x80 {
+		length, n = binary.Uvarint(b.arena[end:])
+	}
+	last := end + n + int(length)
+	return b.arena[e.offset:end:end], b.arena[end+n : last : last]
+}
+
+// prefetchBatch is how many records are loaded at once, so that their cache misses overlap.
+const prefetchBatch = 32
+
+func (b *buffer) prefetch(entries []entry) {
+	var sum byte
+	for _, e := range entries[:min(len(entries), prefetchBatch)] {
+		sum += b.arena[e.offset] + b.arena[e.offset+e.keyLength/2] + b.arena[e.offset+e.keyLength]
+	}
+	b.touched = sum
+}
+
+// sorted yields the entries of each partition that has any, in key order.
+func (b *buffer) sorted() iter.Seq2[int, []entry] {
+	return func(yield func(int, []entry) bool) {
+		var start uint32
+		for partition, end := range b.groupByPartition() {
+			if entries := b.entries[start:end]; len(entries) > 0 {
+				b.sort(entries, 0)
+				if !yield(partition, entries) {
+					return
+				}
+			}
+			start = end
+		}
+	}
+}
+
+// groupByPartition returns where each partition's entries end.
+func (b *buffer) groupByPartition() []uint32 {
+	if b.partitions == 1 {
+		return []uint32{uint32(len(b.entries))}
+	}
+	next := make([]uint32, b.partitions)
+	partitionOf := b.partitionOf[:len(b.entries)]
+	for _, partition := range partitionOf {
+		next[partition]++
+	}
+	countsToStarts(next)
+	for i, partition := range partitionOf {
+		b.scratch[next[partition]] = b.entries[i]
+		next[partition]++
+	}
+	b.entries, b.scratch = b.scratch[:len(b.entries)], b.entries[:cap(b.entries)]
+	return next
+}
+
+// bufferRecords feeds sorted entries to a combiner.
+type bufferRecords struct {
+	buffer  *buffer
+	entries []entry
+	next    int
+}
+
+func (s *bufferRecords) advance(r *Records) bool {
+	if s.next == len(s.entries) {
+		return false
+	}
+	if s.next%prefetchBatch == 0 {
+		s.buffer.prefetch(s.entries[s.next:])
+	}
+	previous := r.Key
+	r.Key, r.Value = s.buffer.record(s.entries[s.next])
+	r.NewGroup = s.next == 0 || string(previous) != string(r.Key)
+	s.next++
+	return true
+}
