@@ -72,7 +72,7 @@ func IsPartName(name string) bool { return partPattern.MatchString(name) }
 //
 //	splits           each map task's share of the input
 //	files/DIGEST     shipped files
-//	inbox/ATTEMPT    an attempt's progress, and then its result
+//	inbox/ATTEMPT.*  an attempt's progress, and then its result
 //	journal/N-OWNER  the rounds started and the results taken from the inbox
 //	maps/ATTEMPT     a map attempt's sorted runs
 //	choices/DIGEST   the map outputs that reducers are to read
@@ -86,6 +86,12 @@ func (w Work) Files() store.Location { return w.Join("files") }
 
 // Inbox returns the folder where attempts put their reports.
 func (w Work) Inbox() store.Location { return w.Join("inbox") }
+
+// Progress returns the [Report] that an attempt rewrites while it runs.
+func (w Work) Progress(attempt string) store.Location { return w.Inbox().Join(attempt + ".progress") }
+
+// Result returns the [Report] that is an attempt's last act.
+func (w Work) Result(attempt string) store.Location { return w.Inbox().Join(attempt + ".result") }
 
 // Journal returns the folder from which a successor learns what has happened.
 func (w Work) Journal() store.Location { return w.Join("journal") }

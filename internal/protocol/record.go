@@ -34,8 +34,8 @@ type Record struct {
 	// Updated is the end of the run, unless it is Running.
 	Updated time.Time `json:"updated"`
 
-	Inputs []store.Location `json:"inputs"`
-	Output store.Location   `json:"output"`
+	Inputs []string       `json:"inputs"`
+	Output store.Location `json:"output"`
 	// Conf has its secrets masked.
 	Conf     conf.Conf `json:"conf"`
 	Reducers int       `json:"reducers"`

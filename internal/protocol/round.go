@@ -68,3 +68,6 @@ func (l *TaskList) UnmarshalText(text []byte) error {
 
 // IndexVariable holds a task's position in its round. Kubernetes sets it for Indexed Jobs.
 const IndexVariable = "JOB_COMPLETION_INDEX"
+
+// LifelineVariable, if set, tells a task to stop when its standard input ends.
+const LifelineVariable = VariablePrefix + "LIFELINE"

@@ -1,0 +1,99 @@
+package delaycount
+
+import (
+	"bytes"
+	"regexp"
+	"sync"
+)
+
+// plainStatus reads a number such as -14 or 3.00. Only its sign matters, so a
+// comma may be a decimal mark or separate thousands.
+func plainStatus(text []byte) (status, bool) {
+	if len(text) == 0 {
+		return 0, false
+	}
+	negative := 0
+	if text[0] == '-' {
+		negative = 1
+	}
+	var sum uint
+	marks := 0
+	for _, b := range text[negative:] {
+		if digit := uint(b) - '0'; digit <= 9 {
+			sum |= digit
+		} else if marks++; marks > 1 || b != '.' && b != ',' {
+			return 0, false
+		}
+	}
+	return scheduled + status(min(sum, 1))*status(1-2*negative), len(text) > negative+marks
+}
+
+// The ways in which spreadsheets and statistics packages write numbers and dates.
+var (
+	numberPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:\+|([-−(]))?((?:\d+|\d{1,3}(?:[.,'’ \x{a0}\x{202f}]\d{3})+)(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?(\))?$`)
+	})
+	wholePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\+?(?:(\d)[.,'’ \x{a0}\x{202f}](\d{3})|(\d{1,4}))(?:[.,]0+)?$`)
+	})
+	// The Bureau of Transportation Statistics writes the month first, and always this time of day.
+	btsDatePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d\d?)/\d\d?/(\d{4}) 12:00:00 AM$`) })
+)
+
+func signOf(text []byte) (status, bool) {
+	if sign, ok := plainStatus(text); ok {
+		return sign, true
+	}
+	match := numberPattern().FindSubmatch(text)
+	switch {
+	case match == nil || (string(match[1]) == "(") != (match[3] != nil):
+		return 0, false
+	case !bytes.ContainsAny(match[2], "123456789"):
+		return scheduled, true
+	case match[1] != nil:
+		return early, true
+	}
+	return delayed, true
+}
+
+func parseWhole(text []byte) (int, bool) {
+	if n, ok := parseDigits(text); ok {
+		return n, true
+	}
+	text = trimCell(text)
+	if n, ok := parseDigits(bytes.TrimSuffix(text, []byte(".0"))); ok {
+		return n, true
+	}
+	match := wholePattern().FindSubmatch(text)
+	if match == nil {
+		return 0, false
+	}
+	if string(match[2]) == "000" {
+		return parseDigits(match[1]) // 1.000 is January, since no flight is from the year 1000
+	}
+	return parseDigits(bytes.Join(match[1:], nil))
+}
+
+func parseDigits(text []byte) (n int, ok bool) {
+	for _, b := range text {
+		if b -= '0'; b > 9 {
+			return 0, false
+		}
+		n = 10*n + int(b)
+	}
+	return n, len(text) > 0 && len(text) < 10
+}
+
+func parseDate(text []byte) (year, month int, ok bool) {
+	var yearText, monthText []byte
+	if len(text) >= 10 && text[4] == text[7] && (text[4] == '-' || text[4] == '/') {
+		yearText, monthText = text[:4], text[5:7]
+	} else if match := btsDatePattern().FindSubmatch(text); match != nil {
+		yearText, monthText = match[2], match[1]
+	} else {
+		return 0, 0, false
+	}
+	year, yearOK := parseDigits(yearText)
+	month, monthOK := parseDigits(monthText)
+	return year, month, yearOK && monthOK
+}

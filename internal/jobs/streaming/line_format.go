@@ -1,0 +1,32 @@
+package streaming
+
+import "bytes"
+
+// lineFormat is how a line to or from a script holds a key and a value.
+type lineFormat struct {
+	separator []byte
+	keyFields int
+	keyOnly   bool
+}
+
+// cut parts a line at its keyFields-th separator. With fewer, it is all key.
+func (f *lineFormat) cut(line []byte) (key, value []byte) {
+	if f.keyOnly {
+		return line, nil
+	}
+	start := 0
+	for left := f.keyFields; ; left-- {
+		var n int
+		if len(f.separator) == 1 {
+			n = bytes.IndexByte(line[start:], f.separator[0])
+		} else {
+			n = bytes.Index(line[start:], f.separator)
+		}
+		if n < 0 {
+			return line, nil
+		}
+		if start += n + len(f.separator); left <= 1 {
+			return line[:start-len(f.separator)], line[start:]
+		}
+	}
+}

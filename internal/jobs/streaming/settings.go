@@ -1,0 +1,117 @@
+package streaming
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/kubereduce/kubereduce/internal/conf"
+	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/input"
+)
+
+const (
+	nonZeroExitOption = "stream.non.zero.exit.is.failure"
+	needsJVM          = "needs a JVM, which kubereduce does not have"
+)
+
+// settings are a Streaming job's options, read and checked.
+type settings struct {
+	// A nil command passes records on unchanged.
+	mapper, combiner, reducer *command
+	aggregate                 bool
+
+	ignoreInputKey                         bool
+	keyValueSeparator                      byte
+	mapInput, reduceInput                  lineFormat
+	mapOutput, combineOutput, reduceOutput lineFormat
+
+	order       order
+	partitioner partitioner
+
+	exitFails      bool
+	reporterPrefix string
+}
+
+func settingsOf(c conf.Conf) (*settings, error) {
+	options := c.Reader()
+	s := &settings{
+		keyValueSeparator: options.String(conf.KeyValueSeparator, "\t")[0],
+		mapInput:          formatOf(options, "map", "input"),
+		mapOutput:         formatOf(options, "map", "output"),
+		reduceInput:       formatOf(options, "reduce", "input"),
+		reduceOutput:      formatOf(options, "reduce", "output"),
+		order:             orderOf(options),
+		partitioner:       partitionerOf(options),
+		exitFails:         options.Bool(nonZeroExitOption, true),
+		reporterPrefix:    options.String("stream.stderr.reporter.prefix", "reporter:"),
+	}
+	isText := className(options.String(conf.InputFormat, input.TextFormat)) == input.TextFormat
+	s.ignoreInputKey = options.Bool("stream.map.input.ignoreKey", isText)
+	s.combineOutput = combinerFormat(s.mapOutput, s.reduceOutput)
+
+	if class := className(options.String(conf.OutputFormat, "TextOutputFormat")); class != "TextOutputFormat" {
+		options.Reject(conf.OutputFormat, "TextOutputFormat; any other output format "+needsJVM)
+	}
+	for _, name := range []string{"mapreduce.job.output.group.comparator.class", "stream.recordreader.class", "stream.io.identifier.resolver.class"} {
+		if options.Has(name) {
+			options.Reject(name, "unset: it "+needsJVM)
+		}
+	}
+
+	var mapperErr, combinerErr, reducerErr error
+	s.mapper, mapperErr = commandOf("-mapper", options.String(conf.Mapper, ""), "IdentityMapper")
+	reducer := options.String(conf.Reducer, "")
+	if s.aggregate = strings.EqualFold(reducer, "aggregate") || className(reducer) == "aggregate.ValueAggregatorReducer"; !s.aggregate {
+		s.combiner, combinerErr = commandOf("-combiner", options.String(conf.Combiner, ""), "IdentityReducer")
+		s.reducer, reducerErr = commandOf("-reducer", reducer, "IdentityReducer")
+	}
+	return s, errors.Join(mapperErr, combinerErr, reducerErr, options.Err())
+}
+
+func formatOf(options *conf.Reader, phase, direction string) lineFormat {
+	name := "stream." + phase + "." + direction
+	io := strings.ToLower(options.String(name, "text"))
+	if io != "text" && io != "keyonlytext" {
+		options.Reject(name, "text or keyonlytext; typedbytes and rawbytes need a JVM")
+	}
+	return lineFormat{
+		separator: []byte(options.String(name+".field.separator", "\t")),
+		keyFields: max(1, options.Int("stream.num."+phase+".output.key.fields", 1, 0, math.MaxInt)),
+		keyOnly:   io == "keyonlytext",
+	}
+}
+
+// combinerFormat keeps the shape of the map's keys. Hadoop cuts a combiner's
+// lines as a reducer's, which shortens a key of several fields.
+func combinerFormat(mapOutput, reduceOutput lineFormat) lineFormat {
+	format := lineFormat{separator: reduceOutput.separator, keyFields: 1, keyOnly: mapOutput.keyOnly}
+	if bytes.Equal(mapOutput.separator, format.separator) {
+		format.keyFields = mapOutput.keyFields
+	}
+	return format
+}
+
+// className drops the package of one of the old API's classes.
+func className(class string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(class), "org.apache.hadoop.mapred."), "lib.")
+}
+
+// javaClass matches a qualified class name, but not a script's such as org.count.py or my.job.R.
+var javaClass = regexp.MustCompile(`^([a-z_][a-z0-9_]*\.){2,}[A-Z][\w$]*[a-z][\w$]{2,}$`)
+
+func commandOf(flag, text, identity string) (*command, error) {
+	switch {
+	case text == "" || className(text) == identity && text != identity:
+		return nil, nil
+	case javaClass.MatchString(text):
+		return nil, failure.Usage.Errorf("%s %s is a Java class, and %s", flag, text, needsJVM)
+	}
+	words := Words(text)
+	if len(words) == 0 {
+		return nil, failure.Usage.Errorf("%s %q names no command", flag, text)
+	}
+	return &command{text, words}, nil
+}
