@@ -81,8 +81,9 @@ func TestRefusalIsNotAMissingFile(t *testing.T) {
 }
 
 func TestUnreachableEndpoint(t *testing.T) {
-	for _, kind := range []string{"fake-gcs", "gofakes3"} {
-		r, p := newRig(t, storetest.Kinds[kind](t)).behind(proxy.Config{}, "retry_for=100ms")
+	// A wrong address is reported long before even a long retry_for is up.
+	for kind, option := range map[string]string{"fake-gcs": "retry_for=100ms", "gofakes3": "retry_for=1h"} {
+		r, p := newRig(t, storetest.Kinds[kind](t)).behind(proxy.Config{}, option)
 		p.Close()
 		r.fails(errorOf(r.List(t.Context(), r.dir, "")), failure.Outage, "cannot be reached")
 	}
@@ -130,6 +131,11 @@ func TestKMSKeyGoesWithEveryNewObject(t *testing.T) {
 	if writes.Load() != 2 {
 		t.Errorf("saw %d writes, want the upload and its ticket", writes.Load())
 	}
+}
+
+// AWS itself gets the SDK's checksums, which an endpoint turns off.
+func TestChecksums(t *testing.T) {
+	lifeOfAJob(newRig(t, storetest.MinIO(t), "request_checksum_calculation=when_supported", "response_checksum_validation=when_supported"), noise)
 }
 
 func TestBadOptions(t *testing.T) {

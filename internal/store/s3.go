@@ -103,7 +103,7 @@ func (*s3Backend) describe(as func(any) bool) (found entry) {
 func (s *s3Backend) head(ctx context.Context, file Location) (entry, error) {
 	reply, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &file.Bucket, Key: &file.Key}, s.inRegion)
 	if status := statusOf(err); status == http.StatusBadRequest || status == http.StatusForbidden {
-		return entry{}, cmp.Or(s.askWhy(ctx, file), err)
+		return entry{}, s.askWhy(ctx, file, err)
 	} else if err != nil {
 		return entry{}, err
 	}
@@ -117,10 +117,11 @@ func (s *s3Backend) head(ctx context.Context, file Location) (entry, error) {
 }
 
 // askWhy repeats a refused HEAD as a GET, whose reply has room for a reason.
-func (s *s3Backend) askWhy(ctx context.Context, file Location) error {
+func (s *s3Backend) askWhy(ctx context.Context, file Location, refusal error) error {
 	reader, err := s.newReader(ctx, file, "", 0, -1)
 	if err != nil {
 		return err
 	}
-	return reader.Close()
+	_ = reader.Close()
+	return transient{error: refusal} // Another request has corrected the region meanwhile.
 }

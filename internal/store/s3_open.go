@@ -35,7 +35,7 @@ func openS3(b *bucket, opts options) error {
 		s.kmsKey, s.encryption = &key, cmp.Or(s.encryption, types.ServerSideEncryptionAwsKms)
 	}
 	s.region.Store(cmp.Or(config.Region, defaultRegion))
-	s.client = s3.NewFromConfig(config, s.configure(opts))
+	s.client = s3.NewFromConfig(config, func(o *s3.Options) { applyS3Options(opts, o) }, s.takeOverRequests(opts))
 	if endpoint := s.client.Options().BaseEndpoint; endpoint != nil {
 		if err := checkEndpoint(*endpoint); err != nil {
 			return fmt.Errorf("AWS_ENDPOINT_URL %w", err)
@@ -46,23 +46,37 @@ func openS3(b *bucket, opts options) error {
 	return err
 }
 
-func (s *s3Backend) configure(opts options) func(*s3.Options) {
-	return func(o *s3.Options) {
-		if endpoint := opts.values.Get("endpoint"); endpoint != "" {
-			o.BaseEndpoint = &endpoint
-		}
-		thirdParty := o.BaseEndpoint != nil
-		o.UsePathStyle = opts.flag("use_path_style", thirdParty)
-		o.UseAccelerate = opts.flag("accelerate", false)
-		// Not every S3 server understands the SDK's optional checksums.
-		if thirdParty && opts.values.Get("request_checksum_calculation") != "when_supported" {
-			o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
-		}
-		if thirdParty && opts.values.Get("response_checksum_validation") != "when_supported" {
-			o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
-		}
-		o.Logger = logging.Nop{} // It would warn on standard error of things that we handle.
+func applyS3Options(opts options, o *s3.Options) {
+	if endpoint := opts.values.Get("endpoint"); endpoint != "" {
+		o.BaseEndpoint = &endpoint
+	}
+	thirdParty := o.BaseEndpoint != nil
+	o.UsePathStyle = opts.flag("use_path_style", thirdParty)
+	o.UseAccelerate = opts.flag("accelerate", false)
+	// gocloud forgets these two and the checksum options when it assumes a role.
+	if opts.flag("dualstack", false) {
+		o.EndpointOptions.UseDualStackEndpoint = aws.DualStackEndpointStateEnabled
+	}
+	if opts.flag("fips", false) {
+		o.EndpointOptions.UseFIPSEndpoint = aws.FIPSEndpointStateEnabled
+	}
+	// Not every S3 server understands the SDK's optional checksums.
+	onlyRequired := func(option string) bool {
+		value := opts.values.Get(option)
+		return value == "when_required" || value == "" && thirdParty
+	}
+	if onlyRequired("request_checksum_calculation") {
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+	}
+	if onlyRequired("response_checksum_validation") {
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+	}
+}
 
+// takeOverRequests leaves retries, timeouts and messages to this package.
+func (s *s3Backend) takeOverRequests(opts options) func(*s3.Options) {
+	return func(o *s3.Options) {
+		o.Logger = logging.Nop{}
 		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
 		// The SDK's own client, if it has made one, trusts AWS_CA_BUNDLE.
 		client, ok := o.HTTPClient.(*awshttp.BuildableClient)
