@@ -8,7 +8,7 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [create, get, list, watch, delete]
-  # A pod is deleted only when a sidecar outlives its task.
+  # A pod is deleted when it is stuck, a backup has overtaken it, or a sidecar outlives its task.
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, delete]

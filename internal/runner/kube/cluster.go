@@ -41,6 +41,8 @@ type cluster struct {
 	rounds map[string]*round
 	// progressed is when a task was last running, or none was waiting.
 	progressed time.Time
+	// proven means that a pod of the template has started.
+	proven bool
 	// blind is why a watch last failed.
 	blind error
 	shown map[string]bool

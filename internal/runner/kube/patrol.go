@@ -8,7 +8,6 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -20,8 +19,6 @@ const (
 	patrolInterval = time.Second
 	// patience is how long a round may stand still before the API is asked why.
 	patience = 3 * time.Second
-	// sidecarGrace is the seconds that a sidecar gets to flush after its task has ended.
-	sidecarGrace = 5
 )
 
 // patrol looks for what no watch announces: things that fail to happen.
@@ -42,7 +39,7 @@ func (c *cluster) patrol(ctx context.Context) {
 				request(ctx)
 			}
 		}
-		c.endSidecars(ctx)
+		c.sweep(ctx)
 		c.checkProgress(time.Now())
 	}
 }
@@ -93,19 +90,6 @@ func (c *cluster) confirmJob(ctx context.Context, r *round) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		r.loseJob()
-	}
-}
-
-// endSidecars deletes the pods whose task has ended, since each holds a slot of its Job.
-func (c *cluster) endSidecars(ctx context.Context) {
-	for _, object := range c.watches.pods.GetStore().List() {
-		if pod, ok := object.(*corev1.Pod); ok && heldOpen(pod) {
-			err := c.api.pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(sidecarGrace))})
-			if err != nil && !apierrors.IsNotFound(err) {
-				c.noticeRefusal(err)
-				return
-			}
-		}
 	}
 }
 

@@ -152,11 +152,3 @@ func condition(pod *corev1.Pod, kind corev1.PodConditionType, status corev1.Cond
 	}
 	return nil
 }
-
-// heldOpen reports whether a sidecar keeps a pod running after its task has ended.
-func heldOpen(pod *corev1.Pod) bool {
-	return hasSidecar(pod) && pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil && assess(pod).stage.over()
-}
-
-// hasSidecar ignores native sidecars, which the kubelet ends by itself.
-func hasSidecar(pod *corev1.Pod) bool { return len(pod.Spec.Containers) > 1 }

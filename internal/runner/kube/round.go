@@ -2,6 +2,7 @@ package kube
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -35,6 +36,9 @@ type attempt struct {
 	pod   types.UID
 	// explained means that the pod's status says why it waits.
 	explained bool
+	// placed is when the pod was first seen on a node.
+	placed   time.Time
+	unwanted bool
 }
 
 // advance moves the attempt at an index on, never back.
@@ -60,9 +64,14 @@ func (r *round) advance(index int, v verdict) {
 	r.emit(event)
 }
 
-func (r *round) observePod(pod *corev1.Pod, gone bool) {
+func (r *round) indexOf(pod *corev1.Pod) (index int, ok bool) {
 	index, err := strconv.Atoi(pod.Annotations[batchv1.JobCompletionIndexAnnotation])
-	if err != nil || index < 0 || index >= len(r.attempts) {
+	return index, err == nil && index >= 0 && index < len(r.attempts)
+}
+
+func (r *round) observePod(pod *corev1.Pod, gone bool) {
+	index, ok := r.indexOf(pod)
+	if !ok {
 		return
 	}
 	v := assess(pod)
@@ -70,9 +79,12 @@ func (r *round) observePod(pod *corev1.Pod, gone bool) {
 		v = deleted(pod)
 	}
 	r.sidecars = r.sidecars || hasSidecar(pod)
-	r.attempts[index].pod, r.attempts[index].explained = pod.UID, v.obstacle != obstacle{}
-	if r.attempts[index].explained {
+	a := &r.attempts[index]
+	if a.pod, a.explained = pod.UID, v.obstacle.cause != ""; a.explained {
 		r.obstacle = v.obstacle
+	}
+	if a.placed.IsZero() && pod.Spec.NodeName != "" {
+		a.placed = time.Now()
 	}
 	r.advance(index, v)
 }
@@ -125,6 +137,11 @@ func (r *round) count(s stage) (n int) {
 		}
 	}
 	return n
+}
+
+// lingers reports whether a pod of the round may never end unless it is deleted.
+func (r *round) lingers() bool {
+	return r.sidecars || slices.ContainsFunc(r.attempts, func(a attempt) bool { return a.unwanted })
 }
 
 // wantsPods reports whether a task is yet to start.

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -43,10 +44,22 @@ func (c *cluster) Adopt(ctx context.Context, spec runner.Round) error {
 	return nil
 }
 
+// Kill leaves the work to the patrol, since the attempt may have no pod yet.
+func (c *cluster) Kill(_ context.Context, id string, task int) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if r := c.rounds[id]; r != nil {
+		if index, found := slices.BinarySearch(r.Tasks, task); found {
+			r.attempts[index].unwanted = true
+		}
+	}
+	return nil
+}
+
 // Release keeps a Job that will go with its owner, so that kubectl logs works
-// until then, unless a sidecar would keep its last pods running.
+// until then, unless its pods would not end by themselves.
 func (c *cluster) Release(ctx context.Context, id string) error {
-	if r := c.forget(id); c.own != nil && (r == nil || !r.sidecars) {
+	if r := c.forget(id); c.own != nil && (r == nil || !r.lingers()) {
 		return nil
 	}
 	return c.api.deleteJob(ctx, c.jobName(id))

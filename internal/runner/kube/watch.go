@@ -27,7 +27,10 @@ func (c *cluster) watch(ctx context.Context) error {
 			r.loseJob()
 		}
 	}))
-	pods, podsErr := c.watches.pods.AddEventHandler(handler(c, (*round).observePod))
+	pods, podsErr := c.watches.pods.AddEventHandler(handler(c, func(r *round, pod *corev1.Pod, gone bool) {
+		c.proven = c.proven || pod.Status.Phase == corev1.PodRunning || pod.Status.Phase == corev1.PodSucceeded
+		r.observePod(pod, gone)
+	}))
 	if err := errors.Join(jobsErr, podsErr, c.watches.pods.SetTransform(trimPod)); err != nil {
 		return err
 	}
