@@ -140,7 +140,7 @@ func expandBraces(pattern string) []string {
 			depth--
 		case c == '}' && depth == 1:
 			var patterns []string
-			for _, alternative := range splitAtCommas(pattern[open+1 : i]) {
+			for _, alternative := range SplitList(pattern[open+1 : i]) {
 				patterns = append(patterns, expandBraces(pattern[:open]+alternative+pattern[i+1:])...)
 				if len(patterns) > maxAlternatives {
 					break
@@ -152,8 +152,8 @@ func expandBraces(pattern string) []string {
 	return []string{pattern}
 }
 
-// splitAtCommas cuts a list at the commas that are neither escaped nor in braces.
-func splitAtCommas(list string) []string {
+// SplitList cuts a list at the commas that are neither escaped nor in braces.
+func SplitList(list string) []string {
 	var items []string
 	start, depth := 0, 0
 	for i := 0; i < len(list); i++ {

@@ -16,28 +16,23 @@ type Search struct {
 	Inputs []string
 	// Base holds the inputs that have no scheme.
 	Base store.Location
-	// Exclude lists the folders that the run writes, which are never input.
-	Exclude []store.Location
+	// IsOurs tells the folders that runs write, and all in them. They are never input.
+	IsOurs func(store.Location) bool
 }
 
 // Files returns a job's input files: by argument, then by name.
 func (f Format) Files(ctx context.Context, s store.Store, search Search) ([]store.Object, error) {
-	l := lister{Format: f, store: s, base: search.Base}
-	for _, folder := range search.Exclude {
-		l.exclude = append(l.exclude, folder.Real())
-	}
-	return inParallel(ctx, search.Inputs, l.listArgument)
+	return inParallel(ctx, search.Inputs, lister{f, search, s}.listArgument)
 }
 
 type lister struct {
 	Format
-	store   store.Store
-	base    store.Location
-	exclude []store.Location
+	Search
+	store store.Store
 }
 
 func (l lister) listArgument(ctx context.Context, argument string) ([]store.Object, error) {
-	patterns := splitAtCommas(argument)
+	patterns := SplitList(argument)
 	files, err := inParallel(ctx, patterns, l.listPattern)
 	if err != nil && len(patterns) > 1 {
 		// The commas may be part of a file's name.
@@ -49,12 +44,12 @@ func (l lister) listArgument(ctx context.Context, argument string) ([]store.Obje
 }
 
 func (l lister) listPattern(ctx context.Context, pattern string) ([]store.Object, error) {
-	matches, err := Glob(ctx, l.store, pattern, l.base)
+	matches, err := Glob(ctx, l.store, pattern, l.Base)
 	if err != nil {
 		return nil, err
 	}
 	if len(matches) == 0 {
-		location, _ := store.Parse(pattern, l.base)
+		location, _ := store.Parse(pattern, l.Base)
 		return nil, failure.Usage.Errorf("input %s does not exist, or matches no file", location)
 	}
 	first := matches[0].Location
@@ -100,10 +95,7 @@ func (l lister) listFolder(ctx context.Context, folder store.Location, parents [
 	return l.open(ctx, entries, append(slices.Clip(parents), resolved))
 }
 
-func (l lister) isExcluded(entry store.Object) bool {
-	resolved := entry.Location.Real()
-	return slices.ContainsFunc(l.exclude, func(folder store.Location) bool { return folder.Contains(resolved) })
-}
+func (l lister) isExcluded(entry store.Object) bool { return l.IsOurs(entry.Location) }
 
 // IsHidden reports whether a name is one that jobs never read.
 func IsHidden(entry store.Object) bool {

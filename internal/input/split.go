@@ -94,12 +94,17 @@ func overlapsItself(delimiter []byte) bool {
 	return false
 }
 
-func (f Format) splitByLines(ctx context.Context, s store.Store, files []store.Object, memory int64) ([]Split, error) {
-	whole := make([]Split, len(files))
+// Whole returns one split for each file.
+func Whole(files []store.Object) []Split {
+	splits := make([]Split, len(files))
 	for i, file := range files {
-		whole[i] = Split{File: file, Length: file.Size}
+		splits[i] = Split{Number: i, File: file, Length: file.Size}
 	}
-	reader := NewReader(ctx, s, f, whole, memory, new(int64))
+	return splits
+}
+
+func (f Format) splitByLines(ctx context.Context, s store.Store, files []store.Object, memory int64) ([]Split, error) {
+	reader := NewReader(ctx, s, f, Whole(files), memory, new(int64))
 	defer reader.Close()
 
 	var splits []Split

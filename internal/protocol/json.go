@@ -38,9 +38,9 @@ func Get[T any](ctx context.Context, s store.Store, location store.Location, dig
 }
 
 // DigestOf returns the digest that Put would.
-func DigestOf(message any) (string, error) {
-	data, err := json.Marshal(message)
-	return Digest(data), err
+func DigestOf(message any) string {
+	data, _ := json.Marshal(message) // if it cannot be, Put says so
+	return Digest(data)
 }
 
 // IsAbsent reports whether Get failed because there is no usable message.

@@ -54,6 +54,9 @@ func (o Output) PlanDir(plan string) store.Location { return o.Join(TemporaryNam
 // Plan returns the stored [Plan].
 func (o Output) Plan(plan string) store.Location { return o.PlanDir(plan).Join("plan.json") }
 
+// WorkPointer returns the file that names a plan's [Work] folder, if that is elsewhere.
+func (o Output) WorkPointer(plan string) store.Location { return o.PlanDir(plan).Join("work.json") }
+
 // Tickets returns the folder of a plan's staged parts.
 func (o Output) Tickets(plan string) store.Location { return o.PlanDir(plan).Join("staged") }
 

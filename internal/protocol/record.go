@@ -49,8 +49,8 @@ type Record struct {
 	MapProgress    float64 `json:"mapProgress"`
 	ReduceProgress float64 `json:"reduceProgress"`
 
-	// Work holds the plan and the map outputs, until the next run on Output.
-	Work store.Location `json:"work"`
+	// Plan is the id of the run's plan, which a failed run keeps until the next run on Output.
+	Plan string `json:"plan"`
 	// Choice names the map outputs that the reducers read.
 	Choice string `json:"choice,omitempty"`
 	// Logs holds the task logs, if they are not beside this record.

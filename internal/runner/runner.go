@@ -12,7 +12,8 @@ type Round struct {
 	protocol.Round
 	// Env is what the task program needs, as NAME=value. The runner adds
 	// [protocol.IndexVariable]: the position of the task in Tasks.
-	Env []string
+	Env        []string
+	Assignment protocol.Assignment
 	// Parallelism is how many of the tasks may run at once.
 	Parallelism int
 }
@@ -55,6 +56,8 @@ type Runner interface {
 	// Adopt reports on a round that an earlier coordinator of this run started.
 	// The tasks of one that no longer exists are Lost.
 	Adopt(ctx context.Context, round Round) error
+	// Kill ends one attempt of a round, to make room for the others.
+	Kill(ctx context.Context, id string, task int) error
 	// Release lets go of a round whose attempts have all ended or stored a result.
 	Release(ctx context.Context, id string) error
 	// Stop ends whatever is left of a round.

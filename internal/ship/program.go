@@ -2,6 +2,7 @@ package ship
 
 import (
 	"cmp"
+	"context"
 	"debug/buildinfo"
 	"runtime/debug"
 	"slices"
@@ -9,9 +10,22 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/store"
 )
 
 const module = "github.com/kubereduce/kubereduce"
+
+// DescribeProgram is Describe for a user's task binary.
+func DescribeProgram(ctx context.Context, s store.Store, source Source) (File, error) {
+	files, err := Describe(ctx, s, []Source{source})
+	if err != nil {
+		return File{}, err
+	}
+	if files[0].Name != source.Name {
+		return File{}, failure.Usage.Errorf("-task %s is a folder; build the job first, with: go build", source.Location)
+	}
+	return files[0], nil
+}
 
 // CheckProgram refuses the file at path, which the user knows as name, unless it
 // is a kubereduce job built for the given platform. An empty arch matches any.

@@ -15,7 +15,8 @@ import (
 
 // environment returns a script's variables. In rising order of strength they are
 // inherited, made from options, set by the framework, and given with -cmdenv.
-func environment(t *task.Task, split *input.Split, outputDir, tempDir string) map[string]string {
+func (l *launcher) environment(split *input.Split) map[string]string {
+	t := l.task
 	env := map[string]string{}
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
@@ -32,14 +33,14 @@ func environment(t *task.Task, split *input.Split, outputDir, tempDir string) ma
 			env[variableName(name)] = t.Conf[name]
 		}
 	}
-	for names, value := range frameworkVariables(t, split, outputDir) {
+	for names, value := range frameworkVariables(t, split, l.outputDir) {
 		for name := range strings.FieldsSeq(names) {
 			env[name] = value
 		}
 	}
 	env["PWD"] = t.Dir
 	maps.Copy(env, given)
-	env["TMPDIR"] = tempDir
+	env["TMPDIR"] = l.tempDir
 	return env
 }
 

@@ -60,10 +60,10 @@ func (l *launcher) run(s script) error {
 	if err := l.prepare(); err != nil {
 		return err
 	}
-	env := environment(l.task, s.split, l.outputDir, l.tempDir)
-	path, args, err := finder{l.task.Dir, env["PATH"], placeOf(l.task.Assignment.Image)}.find(s.command)
+	env := l.environment(s.split)
+	path, args, err := l.find(s.role, s.command, env)
 	if err != nil {
-		return fmt.Errorf("%s: %w", s.role, err)
+		return err
 	}
 	p, err := startProcess(path, args, env, l.task.Dir, l.guard)
 	if err != nil {
@@ -92,6 +92,13 @@ func (l *launcher) run(s script) error {
 		return err
 	}
 	return l.checkOutputDir(s)
+}
+
+func (l *launcher) find(role string, c *command, env map[string]string) (path string, args []string, err error) {
+	if path, args, err = (finder{l.task.Dir, env["PATH"], placeOf(l.task.Assignment.Image)}).find(c); err != nil {
+		err = fmt.Errorf("%s %q cannot start: %w", role, c.text, err)
+	}
+	return path, args, err
 }
 
 func (l *launcher) reporterFor(s script) *reporter {

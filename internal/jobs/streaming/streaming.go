@@ -24,6 +24,12 @@ var Job = task.Define(protocol.StreamingJob, func(t *task.Task) (*task.Program, 
 			return nil, err
 		}
 	}
+	// A reducer that cannot start should not have to wait for the maps to say so.
+	if t.ID.Phase == protocol.Map && t.Plan.Reducers > 0 && s.reducer != nil {
+		if _, _, err := j.launcher.find("reducer", s.reducer, j.launcher.environment(nil)); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case s.aggregate:
 		newAggregator(j).install(program)

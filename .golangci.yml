@@ -1,0 +1,16 @@
+version: "2"
+run:
+  build-tags: [cluster]
+linters:
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, modernize, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars, wastedassign]
+  settings:
+    gocritic:
+      disabled-checks: [appendAssign]
+  exclusions:
+    presets: [std-error-handling, comments]
+    rules:
+      # io.Reader promises a bare io.EOF, and a wrapped one means something else.
+      - linters: [errorlint]
+        source: "[=!]= io\\.EOF"
+formatters:
+  enable: [gofmt]

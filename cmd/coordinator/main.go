@@ -1,0 +1,11 @@
+// Coordinator runs MapReduce jobs, and shows their results. See coordinator -help.
+package main
+
+import (
+	"os"
+
+	"github.com/kubereduce/kubereduce/internal/cli"
+	"github.com/kubereduce/kubereduce/internal/runner/kube"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:], kube.Connect)) }

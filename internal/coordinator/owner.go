@@ -1,0 +1,123 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/protocol"
+	"github.com/kubereduce/kubereduce/internal/store"
+)
+
+const (
+	beatSuffix       = ".beat"
+	beatsPerPatience = 10
+)
+
+var errTakenOver = failure.Permanent.Errorf("another coordinator found this one silent and has taken over the output")
+
+// identity is the content of an owner key.
+type identity struct {
+	Run  string `json:"run"`
+	Host string `json:"host"`
+	PID  int    `json:"pid"`
+}
+
+// isDeadHere reports whether the owner was a process of this host that has ended.
+func (id identity) isDeadHere(host string) bool {
+	return id.Host == host && id.PID > 0 && errors.Is(syscall.Kill(id.PID, 0), syscall.ESRCH)
+}
+
+// owner is this coordinator's hold on the output. Its key is written once and
+// only ever deleted, so if it exists nobody has taken over. A heartbeat cannot
+// show that, because a paused coordinator would write it again on waking.
+type owner struct {
+	*run
+	id  string
+	key store.Location
+	// predecessors are the runs of the dead owners.
+	predecessors []string
+
+	stopBeating context.CancelFunc
+	beating     sync.WaitGroup
+}
+
+// claim makes this coordinator the output's only owner. If it is ever found to have lost that, lose is called.
+func (r *run) claim(ctx context.Context, lose context.CancelCauseFunc) (*owner, error) {
+	host, _ := os.Hostname()
+	watch := rivalWatch{run: r, host: host, rivals: map[string]*rival{}, began: time.Now()}
+	for {
+		o := &owner{run: r, id: protocol.NewID(), stopBeating: func() {}}
+		o.key = r.output.Owners().Join(o.id)
+		_, err := protocol.Put(ctx, r.Store, o.key, identity{r.job.Run, host, os.Getpid()})
+		var alive *rival
+		if err == nil {
+			alive, err = watch.look(ctx, o.id)
+		}
+		if err == nil && alive == nil {
+			if o.predecessors, err = watch.bury(ctx); err == nil {
+				o.startBeating(ctx, lose)
+				return o, nil
+			}
+		}
+		// Withdrawing lets one of two that started together go first.
+		o.release(ctx)
+		if err == nil {
+			err = watch.wait(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (o *owner) startBeating(ctx context.Context, lose context.CancelCauseFunc) {
+	// Publishing outlasts a signal, and so must the heartbeat.
+	ctx, o.stopBeating = context.WithCancel(context.WithoutCancel(ctx))
+	o.beating.Go(func() {
+		for sleep(ctx, o.Patience/beatsPerPatience) == nil {
+			if err := o.check(ctx); errors.Is(err, errTakenOver) {
+				lose(err)
+				return
+			}
+			// A missed beat costs nothing until many are missed.
+			_ = o.Store.Put(ctx, o.beat(), []byte(protocol.NewID()))
+		}
+	})
+}
+
+func (o *owner) beat() store.Location { return o.output.Owners().Join(o.id + beatSuffix) }
+
+// check fails unless this coordinator is still the owner.
+func (o *owner) check(ctx context.Context) error {
+	_, err := o.Store.Stat(ctx, o.key)
+	if errors.Is(err, store.ErrNotFound) {
+		return errTakenOver
+	}
+	return err
+}
+
+// release gives up the output. If that fails, the next run has to wait for the heartbeat to be still.
+func (o *owner) release(ctx context.Context) {
+	o.stopBeating()
+	o.beating.Wait()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), DefaultPatience/3)
+	defer cancel()
+	_ = o.Store.Delete(ctx, store.Object{Location: o.beat()}, store.Object{Location: o.key})
+	for _, dir := range []store.Location{o.output.Owners(), o.output.Publications(), o.output.Temporary()} {
+		_ = o.Store.Prune(ctx, dir)
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,131 @@
+package coordinator
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubereduce/kubereduce/internal/conf"
+	"github.com/kubereduce/kubereduce/internal/counters"
+	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/protocol"
+	"github.com/kubereduce/kubereduce/internal/runner"
+	"github.com/kubereduce/kubereduce/internal/ship"
+	"github.com/kubereduce/kubereduce/internal/store"
+)
+
+// Replay is one task of a failed run, to be run again from the same input.
+type Replay struct {
+	Output store.Location
+	Record *protocol.Record
+	Task   protocol.TaskID
+	// Conf, Files and Program replace those of the run that have the same names.
+	Conf    conf.Conf
+	Files   []ship.Source
+	Program *ship.Source
+	Memory  int64
+	Buckets []string
+	// Sandbox is a folder that takes all that the task writes.
+	Sandbox store.Location
+}
+
+// Replay makes one attempt at a task, and returns its counters. It writes nothing to the run.
+func (c *Coordinator) Replay(ctx context.Context, replay Replay) (counters.Set, error) {
+	record := replay.Record
+	plan, err := protocol.Get[protocol.Plan](ctx, c.Store, protocol.Output{Location: replay.Output}.Plan(record.Plan), "")
+	if protocol.IsAbsent(err) {
+		return nil, failure.Usage.Errorf("run %s cannot be replayed: only a failed run keeps its work, and only until the next run on its output", record.ID)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := checkReplayable(replay.Task, plan, record); err != nil {
+		return nil, err
+	}
+	if err := c.correct(ctx, plan, replay); err != nil {
+		return nil, err
+	}
+
+	a := protocol.Assignment{
+		Round: protocol.Round{ID: "replay", Run: record.ID, Phase: replay.Task.Phase, Tasks: []int{replay.Task.Number}, Choice: record.Choice},
+		Job:   record.Job, Buckets: strings.Join(replay.Buckets, " "), Output: replay.Sandbox, Plan: plan.ID,
+		Work: replay.Sandbox, Logs: replay.Sandbox, Memory: replay.Memory, ReportEvery: c.Patience, Foreground: true,
+	}
+	options := maps.Clone(record.Conf)
+	maps.Copy(options, replay.Conf)
+	for _, name := range options.Names() {
+		if conf.IsSecret(name) && options[name] == conf.Mask {
+			c.Log.Warn("The run did not keep the secret option " + name + "; give it again if the task needs it")
+		}
+	}
+	if err := a.SetConf(options, plan); err != nil {
+		return nil, err
+	}
+	if a.PlanDigest, err = protocol.Put(ctx, c.Store, protocol.Output{Location: replay.Sandbox}.Plan(plan.ID), plan); err != nil {
+		return nil, err
+	}
+	return c.runAlone(ctx, a, replay.Task)
+}
+
+func checkReplayable(id protocol.TaskID, plan *protocol.Plan, record *protocol.Record) error {
+	size := plan.Maps
+	if id.Phase == protocol.Reduce {
+		size = plan.Reducers
+	}
+	switch {
+	case id.Number >= size:
+		return failure.Usage.Errorf("run %s has no %s: it has %d %s tasks, numbered from 0", record.ID, id, size, id.Phase)
+	case id.Phase == protocol.Reduce && record.Choice == "":
+		return failure.Usage.Errorf("%s cannot be replayed: run %s did not finish its maps", id, record.ID)
+	}
+	return nil
+}
+
+// correct puts the user's corrected files in place of the plan's.
+func (c *Coordinator) correct(ctx context.Context, plan *protocol.Plan, replay Replay) error {
+	files, err := ship.Describe(ctx, c.Store, replay.Files)
+	if err != nil {
+		return err
+	}
+	plan.Files = append(slices.DeleteFunc(plan.Files, func(file ship.File) bool {
+		return slices.ContainsFunc(replay.Files, func(source ship.Source) bool {
+			return file.Name == source.Name || strings.HasPrefix(file.Name, source.Name+"/")
+		})
+	}), files...)
+	if replay.Program != nil {
+		program, err := ship.DescribeProgram(ctx, c.Store, *replay.Program)
+		plan.Program = &program
+		return err
+	}
+	return nil
+}
+
+func (c *Coordinator) runAlone(ctx context.Context, a protocol.Assignment, id protocol.TaskID) (counters.Set, error) {
+	if err := c.Runner.Start(ctx, runner.Round{Round: a.Round, Env: a.Env(), Assignment: a, Parallelism: 1}); err != nil {
+		return nil, err
+	}
+	var event runner.Event
+	for event.Kind != runner.Ended {
+		select {
+		case <-ctx.Done():
+			return nil, failure.Interrupted.Mark(context.Cause(ctx))
+		case event = <-c.Runner.Events():
+		}
+	}
+	files, err := c.Store.List(ctx, protocol.Work{Location: a.Work}.Inbox(), "")
+	if err != nil {
+		return nil, err
+	}
+	reports, err := readAll[protocol.Report](ctx, c.Store, files)
+	if err != nil {
+		return nil, err
+	}
+	for _, report := range reports {
+		if report != nil && report.State == protocol.Succeeded {
+			return report.Counters, nil
+		} else if report != nil && report.Failure != nil {
+			return nil, &taskError{task: id, cause: *report.Failure}
+		}
+	}
+	return nil, &taskError{task: id, cause: protocol.Failure{Message: "it ended with no result: " + event.Text}}
+}
