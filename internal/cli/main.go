@@ -47,6 +47,7 @@ type command struct {
 func commands(connect runner.Connect) []command {
 	return []command{
 		runCommand(connect),
+		fsCommand(),
 		replayCommand(),
 		{name: "version", summary: "Print the version", help: "coordinator version\n", run: printVersion},
 	}

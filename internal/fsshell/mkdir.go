@@ -1,0 +1,38 @@
+package fsshell
+
+import (
+	"context"
+	"os"
+
+	"github.com/kubereduce/kubereduce/internal/store"
+)
+
+// Mkdir makes folders and their parents. One that exists is left alone.
+func (s Shell) Mkdir(ctx context.Context, names []string) error {
+	for _, name := range names {
+		folder, err := store.Parse(name, s.Base)
+		if err == nil {
+			err = s.makeFolder(ctx, folder)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeFolder marks a bucket's folder as consoles and Hadoop do, with an empty
+// object whose key ends in a slash. A later -put then knows to copy into it.
+func (s Shell) makeFolder(ctx context.Context, folder store.Location) error {
+	if folder.IsLocal() {
+		return os.MkdirAll(folder.String(), 0o777)
+	}
+	if exists, err := s.isFolder(ctx, folder); exists || err != nil {
+		return err
+	}
+	if err := s.checkFolders(ctx, []store.Location{folder}, nil); err != nil {
+		return err
+	}
+	folder.Key += "/"
+	return s.Store.Put(ctx, folder, nil)
+}
