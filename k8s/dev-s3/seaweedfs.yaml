@@ -36,7 +36,7 @@ spec:
           command: [weed, server]
           args:
             - -dir=/data
-            # Only the S3 gateway checks keys, so only it listens beyond the pod.
+            # Only the S3 gateway listens beyond the pod.
             - -ip=127.0.0.1
             - -ip.bind=127.0.0.1
             - -s3
