@@ -64,7 +64,7 @@ func FormatOf(c conf.Conf, streaming bool) (Format, error) {
 		f.maxSplit = int64(options.Int(conf.MaxSplitSize, math.MaxInt, 1, math.MaxInt))
 		f.decodeUTF16 = f.Class != NLineFormat
 	}
-	if options.Has(conf.Maps) || f.maxSplit < f.minSplit {
+	if f.minSplit = min(f.minSplit, f.maxSplit); options.Has(conf.Maps) {
 		f.minSplit = 1
 	}
 	f.maps = max(1, options.Int(conf.Maps, f.maps, 0, math.MaxInt))

@@ -93,6 +93,7 @@ func (a *attempt) load() (err error) {
 	if a.Conf, err = a.Assignment.OpenConf(a.Plan); err != nil {
 		return err
 	}
+	a.log.hideSecrets(a.Conf)
 	a.Options, err = OptionsOf(a.Assignment.Job, a.Conf)
 	return err
 }

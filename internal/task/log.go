@@ -3,7 +3,13 @@ package task
 import (
 	"fmt"
 	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
 	"sync"
+
+	"github.com/kubereduce/kubereduce/internal/conf"
 )
 
 // logEnd is how much of each end of a task's log is kept.
@@ -12,6 +18,8 @@ const logEnd = 512 << 10
 // cappedLog keeps the head and the tail of what is written to it.
 type cappedLog struct {
 	echo io.Writer
+	// secrets masks credentials that a job prints. It is set before the job starts.
+	secrets *strings.Replacer
 
 	mutex      sync.Mutex
 	head, tail []byte
@@ -47,5 +55,33 @@ func (l *cappedLog) contents() []byte {
 	if cut := l.size - int64(len(l.head)+len(tail)); cut > 0 {
 		text = fmt.Appendf(text, "\n[... %d bytes cut ...]\n", cut)
 	}
-	return append(text, tail...)
+	return []byte(l.mask(string(append(text, tail...))))
+}
+
+// hideSecrets has the log mask the values of options and variables whose names look secret.
+func (l *cappedLog) hideSecrets(options conf.Conf) {
+	// Shorter values would mask ordinary words.
+	const shortest = 8
+	_, secrets := options.Masked()
+	values := slices.Collect(maps.Values(secrets))
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); conf.IsSecret(name) && !strings.HasPrefix(value, "/") {
+			values = append(values, value)
+		}
+	}
+	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, value := range values {
+		if len(value) >= shortest {
+			pairs = append(pairs, value, conf.Mask)
+		}
+	}
+	l.secrets = strings.NewReplacer(pairs...)
+}
+
+func (l *cappedLog) mask(text string) string {
+	if l.secrets == nil {
+		return text
+	}
+	return l.secrets.Replace(text)
 }

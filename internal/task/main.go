@@ -53,7 +53,7 @@ func Main(jobs ...Definition) int {
 		_, _ = os.Stderr.Write(a.log.contents())
 	}
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s failed: %v\n", a.ID, err)
+		fmt.Fprintf(os.Stderr, "%s failed: %s\n", a.ID, a.log.mask(err.Error()))
 		return 1
 	}
 	return 0

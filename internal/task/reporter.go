@@ -105,6 +105,7 @@ func (r *reporter) describe(report protocol.Report) protocol.Report {
 	report.Attempt, report.Round, report.Task, report.Host = r.id, r.Assignment.ID, r.ID, r.host
 	report.Elapsed = time.Since(r.started)
 	report.Counters, report.Status = r.snapshot()
+	report.Status = r.log.mask(report.Status)
 	if p := r.progress.Load(); p != nil {
 		report.Done, report.Total = p.done(), p.total
 	}
@@ -123,30 +124,34 @@ func (r *reporter) storeLog(ctx context.Context) error {
 	return err
 }
 
-// finish stores the result, which is an attempt's last act, and returns its failure.
+// finish stores an attempt's result, and returns its failure.
 func (r *reporter) finish(ctx context.Context, result protocol.Report, err error) error {
-	if r.runIsOver(ctx) {
-		r.discard(ctx, result)
-		r.removeTraces(ctx)
-		return fmt.Errorf("%w, or its plan under %s cannot be seen from here", errRunOver, r.Assignment.Output)
-	}
 	if r.process != nil {
 		r.process.release()
 	}
 	if logErr := r.storeLog(ctx); err == nil {
 		err = logErr
 	}
-	result.State = protocol.Succeeded
-	if err != nil {
+	report := result
+	if report.State = protocol.Succeeded; err != nil {
 		r.discard(ctx, result)
-		result = r.failed(err)
+		report = r.failed(err)
 	}
-	_, putErr := protocol.Put(ctx, r.store, r.work.Result(r.id), r.describe(result))
-	return errors.Join(err, putErr)
+	_, putErr := protocol.Put(ctx, r.store, r.work.Result(r.id), r.describe(report))
+	// Looking last leaves no gap: a clean-up that starts later finds all that was written.
+	if !r.runIsOver(ctx) {
+		return errors.Join(err, putErr)
+	}
+	r.discard(ctx, result)
+	r.removeTraces(ctx)
+	if err != nil {
+		return fmt.Errorf("%w, or its plan under %s cannot be seen from here", errRunOver, r.Assignment.Output)
+	}
+	return nil
 }
 
 func (r *reporter) failed(err error) protocol.Report {
-	kind, message := failure.KindOf(err), err.Error()
+	kind, message := failure.KindOf(err), r.log.mask(err.Error())
 	if errors.Is(err, syscall.ENOSPC) {
 		kind = failure.Permanent
 	}
@@ -173,10 +178,10 @@ func (r *reporter) discard(ctx context.Context, result protocol.Report) {
 	}
 }
 
-// removeTraces removes the local folders that a late attempt has made again.
+// removeTraces removes a late attempt's reports, and the local folders that it has made again.
 func (r *reporter) removeTraces(ctx context.Context) {
 	output, plan := protocol.Output{Location: r.Assignment.Output}, r.Assignment.Plan
-	_ = r.store.Delete(ctx, store.Object{Location: r.work.Progress(r.id)})
+	_ = r.store.Delete(ctx, store.Object{Location: r.work.Progress(r.id)}, store.Object{Location: r.work.Result(r.id)})
 	for _, dir := range []store.Location{
 		r.work.Inbox(), r.work.MapOutput(r.id).Dir(), r.work.Location, output.Tickets(plan), output.PlanDir(plan), output.Temporary(),
 	} {

@@ -2,7 +2,10 @@ package delaycount
 
 import (
 	"bytes"
+	"math"
 	"regexp"
+	"strconv"
+	"strings"
 	"sync"
 )
 
@@ -33,8 +36,8 @@ var (
 	numberPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:\+|([-−(]))?((?:\d+|\d{1,3}(?:[.,'’ \x{a0}\x{202f}]\d{3})+)(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?(\))?$`)
 	})
-	wholePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\+?(?:(\d)[.,'’ \x{a0}\x{202f}](\d{3})|(\d{1,4}))(?:[.,]0+)?$`)
+	groupedYearPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\+?([12])[.,'’ \x{a0}\x{202f}](\d{3})(?:[.,]0+)?$`)
 	})
 	// The Bureau of Transportation Statistics writes the month first, and always this time of day.
 	btsDatePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d\d?)/\d\d?/(\d{4}) 12:00:00 AM$`) })
@@ -64,14 +67,11 @@ func parseWhole(text []byte) (int, bool) {
 	if n, ok := parseDigits(bytes.TrimSuffix(text, []byte(".0"))); ok {
 		return n, true
 	}
-	match := wholePattern().FindSubmatch(text)
-	if match == nil {
-		return 0, false
+	if match := groupedYearPattern().FindSubmatch(text); match != nil && string(match[2]) != "000" {
+		return parseDigits(bytes.Join(match[1:], nil))
 	}
-	if string(match[2]) == "000" {
-		return parseDigits(match[1]) // 1.000 is January, since no flight is from the year 1000
-	}
-	return parseDigits(bytes.Join(match[1:], nil))
+	f, err := strconv.ParseFloat(strings.Replace(string(text), ",", ".", 1), 64)
+	return int(f), err == nil && f >= 0 && f < 1e9 && f == math.Trunc(f)
 }
 
 func parseDigits(text []byte) (n int, ok bool) {

@@ -59,9 +59,9 @@ func (l *layout) parse(year, month, delay []byte) (r row, err error) {
 	} else if r.year, ok = parseWhole(year); !ok || r.year > 9999 {
 		return r, fmt.Errorf("the year is %.40q", year)
 	} else {
-		r.month, _ = parseWhole(month)
+		r.month, ok = parseWhole(month)
 	}
-	if r.month < 1 || r.month > 12 {
+	if !ok || r.month < 1 || r.month > 12 {
 		return r, fmt.Errorf("the month is %.40q, not a number from 1 to 12", month)
 	}
 	if r.status, ok = plainStatus(delay); ok {
