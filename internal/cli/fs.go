@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"syscall"
 
@@ -51,23 +52,18 @@ func fsCommand() command {
 
 func runFS(ctx context.Context, args []string) error {
 	var settings fsSettings
-	if err := readVariables(&settings.StoreSettings); err != nil {
-		return err
-	}
-	words, err := parseFlags(&settings, args)
+	words, err := parseWithStore(&settings, &settings.StoreSettings, args)
 	if err != nil {
 		return err
 	}
-	shell := fsshell.Shell{Stdin: os.Stdin, Stdout: os.Stdout}
+	shell := fsshell.Shell{Stdin: os.Stdin}
 	if shell.Store, shell.Base, err = settings.open(); err != nil {
 		return err
 	}
-	if term.IsTerminal(int(os.Stdout.Fd())) {
-		terminal := fsshell.CleanWriter(os.Stdout)
-		defer terminal.Close()
-		shell.Stdout = terminal
-	}
-	return unlessPipeClosed(settings.act(ctx, shell, words))
+	return toStdout(func(w io.Writer) error {
+		shell.Stdout = w
+		return settings.act(ctx, shell, words)
+	})
 }
 
 func (s fsSettings) act(ctx context.Context, shell fsshell.Shell, words []string) error {
@@ -98,10 +94,24 @@ func (s fsSettings) act(ctx context.Context, shell fsshell.Shell, words []string
 	return failure.Usage.Errorf("name one action and its locations: coordinator fs -cat|-text|-ls|-put|-get|-rm|-mkdir LOCATION")
 }
 
-// unlessPipeClosed drops the error of a reader that has seen enough, as head does.
-// SIGPIPE ends the process before that, unless its parent ignores the signal.
-func unlessPipeClosed(err error) error {
-	if write, ok := errors.AsType[*os.PathError](err); ok && write.Path == os.Stdout.Name() && errors.Is(write, syscall.EPIPE) {
+// parseWithStore parses flags into settings, of which only the store's are also read from variables.
+func parseWithStore(settings any, stores *StoreSettings, args []string) (words []string, err error) {
+	if err := readVariables(stores); err != nil {
+		return nil, err
+	}
+	return parseFlags(settings, args)
+}
+
+// toStdout gives write the standard output. A terminal gets only text, and a reader may stop early, as head does.
+func toStdout(write func(io.Writer) error) error {
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		terminal := fsshell.CleanWriter(os.Stdout)
+		defer terminal.Close()
+		return write(terminal)
+	}
+	err := write(os.Stdout)
+	// SIGPIPE ends the process before this, unless its parent ignores the signal.
+	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Path == os.Stdout.Name() && errors.Is(failed, syscall.EPIPE) {
 		return nil
 	}
 	return err

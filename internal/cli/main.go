@@ -48,7 +48,10 @@ func commands(connect runner.Connect) []command {
 	return []command{
 		runCommand(connect),
 		fsCommand(),
+		countersCommand(),
+		logsCommand(),
 		replayCommand(),
+		historyCommand(),
 		{name: "version", summary: "Print the version", help: "coordinator version\n", run: printVersion},
 	}
 }

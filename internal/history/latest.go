@@ -1,8 +1,9 @@
-// Package history reads and shows past and running jobs, from their _logs folders alone.
 package history
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/protocol"
@@ -11,24 +12,30 @@ import (
 
 // Latest returns the record of the last run on an output.
 func Latest(ctx context.Context, s store.Store, output store.Location) (*protocol.Record, error) {
-	layout := protocol.Output{Location: output}
-	runs, err := s.List(ctx, layout.Logs(), "")
+	run, err := Reader{Store: s}.Latest(ctx, output)
+	return run.Record, err
+}
+
+// Latest returns the last run on an output.
+func (r Reader) Latest(ctx context.Context, output store.Location) (Run, error) {
+	refs, err := r.runsOf(ctx, output)
 	if err != nil {
-		return nil, err
+		return Run{}, err
 	}
-	// Ids tell the time only to the second.
-	var latest *protocol.Record
-	for _, run := range runs {
-		record, err := protocol.Get[protocol.Record](ctx, s, layout.Record(run.Location.Name()), "")
-		if err != nil && !protocol.IsAbsent(err) {
-			return nil, err
-		}
-		if err == nil && (latest == nil || record.Updated.After(latest.Updated)) {
-			latest = record
+	// Ids tell the time only to the second, and a pod may start long after its id was made.
+	var latest Run
+	for _, run := range slices.Backward(r.loadAll(ctx, refs, func(*Run) {})) {
+		switch {
+		case errors.Is(run.Err, store.ErrNotFound):
+		// An unreadable run must not let an earlier success pass for the latest.
+		case run.Err != nil && (latest.Record == nil || !errors.Is(run.Err, protocol.ErrDamaged) && !errors.Is(run.Err, errNewer)):
+			return Run{}, run.Err
+		case run.Err == nil && (latest.Record == nil || run.Updated.After(latest.Updated)):
+			latest = run
 		}
 	}
-	if latest == nil {
-		return nil, failure.Usage.Errorf("%s holds no run", output)
+	if latest.Record == nil {
+		return latest, failure.Usage.Errorf("%s holds no run; name a job's output folder", output)
 	}
 	return latest, nil
 }
