@@ -3,12 +3,9 @@ package compress
 
 import (
 	"bufio"
-	"context"
 	"io"
-	"runtime"
 	"strings"
 
-	"github.com/cosnicolaou/pbzip2"
 	"github.com/dsnet/compress/bzip2"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
@@ -124,21 +121,4 @@ func (z zlibStreams) Read(p []byte) (int, error) {
 		}
 	}
 	return n, err
-}
-
-type bzip2Reader struct {
-	io.Reader
-	cancel context.CancelFunc
-}
-
-func newBzip2Reader(r *bufio.Reader, memory int64) (io.ReadCloser, error) {
-	const memoryPerWorker = 12 << 20
-	workers := max(1, min(runtime.GOMAXPROCS(0), int(memory/memoryPerWorker)))
-	ctx, cancel := context.WithCancel(context.Background())
-	return bzip2Reader{pbzip2.NewReader(ctx, r, pbzip2.DecompressionOptions(pbzip2.BZConcurrency(workers))), cancel}, nil
-}
-
-func (b bzip2Reader) Close() error {
-	b.cancel()
-	return nil
 }
