@@ -55,10 +55,11 @@ args: []
 
 # Under `helm template`, where unchanged values give the same Job, change this to run again.
 rerun: ""
+# Start no run, and pause a schedule.
+suspend: false
 # A cron expression, which makes the release a CronJob.
 schedule: ""
 timeZone: Etc/UTC
-suspend: false
 concurrencyPolicy: Forbid
 startingDeadlineSeconds: null
 successfulJobsHistoryLimit: 3

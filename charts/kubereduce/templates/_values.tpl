@@ -32,9 +32,9 @@ and `--set x={a,b}` as a list.
 {{- if $flat }}{{ toYaml $flat }}{{ end -}}
 {{- end }}
 
-{{/* Keeps text from the kubelet, which expands $(NAME) and halves $$. */}}
+{{/* Keeps text from the kubelet, which expands $(NAME) and halves $$, and from Helm, which drops "<no value>". */}}
 {{- define "kubereduce.literal" -}}
-{{ include "kubereduce.text" . | replace "$" "$$" | quote }}
+{{ include "kubereduce.text" . | replace "$" "$$" | quote | replace "<no value>" `\x3cno value>` }}
 {{- end }}
 
 {{/* Not empty if a name suggests a credential. A test keeps the pattern equal to the coordinator's. */}}

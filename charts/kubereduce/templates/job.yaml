@@ -1,4 +1,4 @@
-{{- if not .Values.schedule }}
+{{- if not (or .Values.schedule .Values.suspend) }}
 apiVersion: batch/v1
 kind: Job
 metadata:

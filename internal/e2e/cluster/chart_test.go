@@ -70,8 +70,8 @@ func (n *namespace) checkHardened(pod corev1.Pod) {
 // These are the steps of "Your own files" in docs/kubernetes.md.
 func TestOwnFilesInAndResultsOut(t *testing.T) {
 	n := parallel(t)
-	n.install(`toolbox: {enabled: true}`)
-	n.awaitToolbox(toolbox)
+	n.install(`{toolbox: {enabled: true}, suspend: true}`, "--wait")
+	n.equal("Jobs", len(n.jobs("")), 0)
 	n.kubectl("exec", toolbox, "--", "mkdir", "input")
 	n.kubectl("cp", flights, toolbox+":/data/input/")
 	n.kubectl("cp", "examples/wordcount/words.txt", toolbox+":/data/")

@@ -171,3 +171,13 @@ conf: {mapreduce.job.maps: 1, mapreduce.map.maxattempts: 2}`)
 	n.contains(n.failsForGood(), "the real cause")
 	n.equal("coordinator pods", len(n.pods(coordinators)), 1)
 }
+
+func TestUpgradeResumesARunningJob(t *testing.T) {
+	n := parallel(t)
+	n.installGated()
+	gated := n.awaitGate()
+	n.helm("upgrade", "demo", chart, "--reuse-values", "--set=resume=true")
+	n.openGate(n.awaitGate(gated))
+	n.checkExact(n.succeeds())
+	n.equal("the new run's map pods", len(n.pods(maps+","+runLabel+"!="+gated.Labels[runLabel])), 1)
+}

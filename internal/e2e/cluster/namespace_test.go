@@ -30,8 +30,10 @@ const (
 	runs         = "!kubereduce.io/phase"
 )
 
+const runLabel = "kubereduce.io/run"
+
 // patience ends a test that hangs. It is no measure of speed.
-const patience = 3 * time.Minute
+const patience = 4 * time.Minute
 
 // namespace is one test's part of the cluster, of the bucket and of this machine.
 type namespace struct {

@@ -38,8 +38,8 @@ func TestObstaclesAreShownAndEndTheRun(t *testing.T) {
 				n.kubectl(strings.Fields(c.kubectl)...)
 				n.kubectl("wait", "quota/none", "--for=jsonpath={.status.used}")
 			}
-			args := []string{"wordcount", "-start-timeout", "15s", n.upload(n.file("in", "word\n"), "in"), n.s3("out")}
-			notice, end, _ := strings.Cut(n.laptop(c.template, append(args, c.args...)...).start().exits(1), "no map task could start for 15s")
+			args := []string{"wordcount", "-start-timeout", "25s", n.upload(n.file("in", "word\n"), "in"), n.s3("out")}
+			notice, end, _ := strings.Cut(n.laptop(c.template, append(args, c.args...)...).start().exits(1), "no map task could start for 25s")
 			n.contains(notice, "map tasks are waiting, because", c.want)
 			n.contains(end, c.want)
 			n.awaitNothingLeft()
@@ -90,4 +90,13 @@ func TestPodThatNeverStartsIsReplaced(t *testing.T) {
 	n.checkExact(log)
 	n.contains(log, "did not start on node")
 	n.awaitNothingLeft()
+}
+
+func TestFullDiskNamesTheLimit(t *testing.T) {
+	n := parallel(t)
+	l := n.laptop("      volumeMounts: [{name: small, mountPath: /tmp}]\n  volumes: [{name: small, emptyDir: {sizeLimit: 1Mi}}]\n",
+		"streaming", "-input", n.upload(n.file("in", "line\n"), "in"), "-output", n.s3("out"), "-Dmapreduce.job.maps=1",
+		"-mapper", "sh -c 'head -c 5000000 /dev/zero >big; sleep 600'")
+	n.contains(l.start().exits(1), "filled its disk; raise the chart's tasks.resources.limits.ephemeral-storage")
+	n.Log(l.output())
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubereduce/kubereduce/internal/failure"
 )
 
 // stage is how far an attempt has come. It only rises.
@@ -18,8 +20,6 @@ const (
 	running
 	ended
 	lost
-	// doomed would end the same way on every attempt.
-	doomed
 )
 
 func (s stage) over() bool { return s >= ended }
@@ -31,6 +31,8 @@ type verdict struct {
 	text string
 	// obstacle is why it waits, if the status tells.
 	obstacle obstacle
+	// fatal is set if every attempt would end the same way.
+	fatal error
 }
 
 // obstacle keeps a task from starting: a plain cause, and Kubernetes' own words.
@@ -55,8 +57,7 @@ func assess(pod *corev1.Pod) verdict {
 	case disruption != nil:
 		return verdict{stage: lost, text: fmt.Sprintf("pod %s was evicted: %s", pod.Name, cmp.Or(disruption.Message, disruption.Reason))}
 	case pod.Status.Reason == "Evicted": // For passing a limit of its own, or it would be a disruption.
-		return verdict{stage: ended, text: fmt.Sprintf("pod %s filled its disk; raise %s: %s",
-			pod.Name, limitName(corev1.ResourceEphemeralStorage), pod.Status.Message)}
+		return doomed(failure.Permanent, "pod %s filled its disk; raise %s: %s", pod.Name, limitName(corev1.ResourceEphemeralStorage), pod.Status.Message)
 	case pod.DeletionTimestamp != nil:
 		return deleted(pod)
 	case pod.Status.Phase == corev1.PodFailed:
@@ -67,6 +68,11 @@ func assess(pod *corev1.Pod) verdict {
 		return verdict{stage: running, text: fmt.Sprintf("pod %s on %s", pod.Name, pod.Spec.NodeName)}
 	}
 	return verdict{stage: waiting, obstacle: podObstacle(pod)}
+}
+
+func doomed(kind failure.Kind, format string, args ...any) verdict {
+	err := kind.Errorf(format, args...)
+	return verdict{stage: ended, text: err.Error(), fatal: err}
 }
 
 func deleted(pod *corev1.Pod) verdict {
@@ -95,8 +101,8 @@ func assessFailed(pod *corev1.Pod, exit *corev1.ContainerStateTerminated) verdic
 func assessExit(pod *corev1.Pod, exit *corev1.ContainerStateTerminated) verdict {
 	neverRan := exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun"
 	if neverRan && strings.Contains(exit.Message, taskProgram) {
-		return verdict{stage: doomed, text: fmt.Sprintf(
-			"the tasks' image has no %s; give -program-image, the image built from the Dockerfile, and an init container will supply it", taskProgram)}
+		return doomed(failure.Usage,
+			"the tasks' image has no %s; give -program-image, the image built from the Dockerfile, and an init container will supply it", taskProgram)
 	}
 	return verdict{stage: ended, text: exitText("pod "+pod.Name, exit)}
 }

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/runner"
 )
@@ -58,8 +57,6 @@ func (r *round) advance(index int, v verdict) {
 		event.Kind = runner.Ended
 	case lost:
 		event.Kind = runner.Lost
-	case doomed:
-		event.Kind, event.Err = runner.Fatal, failure.Usage.Errorf("%s", v.text)
 	}
 	r.emit(event)
 }

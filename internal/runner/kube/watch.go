@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"errors"
+	"sync"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/kubereduce/kubereduce/internal/runner"
 )
 
 // watches hold this coordinator's Jobs and pods as last seen.
@@ -22,15 +25,8 @@ type watches struct {
 func (c *cluster) watch(ctx context.Context) error {
 	c.watches.jobs = c.informer(c.api.batch, "jobs", &batchv1.Job{})
 	c.watches.pods = c.informer(c.api.core, "pods", &corev1.Pod{})
-	_, jobsErr := c.watches.jobs.AddEventHandler(handler(c, func(r *round, _ *batchv1.Job, gone bool) {
-		if gone {
-			r.loseJob()
-		}
-	}))
-	pods, podsErr := c.watches.pods.AddEventHandler(handler(c, func(r *round, pod *corev1.Pod, gone bool) {
-		c.proven = c.proven || pod.Status.Phase == corev1.PodRunning || pod.Status.Phase == corev1.PodSucceeded
-		r.observePod(pod, gone)
-	}))
+	_, jobsErr := c.watches.jobs.AddEventHandler(handler(&c.mu, c.jobChanged))
+	pods, podsErr := c.watches.pods.AddEventHandler(handler(&c.mu, c.podChanged))
 	if err := errors.Join(jobsErr, podsErr, c.watches.pods.SetTransform(trimPod)); err != nil {
 		return err
 	}
@@ -52,20 +48,33 @@ func (c *cluster) informer(client rest.Interface, resource string, example runti
 	return cache.NewSharedInformer(source, example, 0)
 }
 
-// handler calls observe, under the lock, for each change to an object of a tracked round.
-func handler[T metav1.Object](c *cluster, observe func(r *round, object T, gone bool)) cache.ResourceEventHandler {
+func (c *cluster) jobChanged(job *batchv1.Job, gone bool) {
+	if r := c.rounds[job.Labels[roundLabel]]; r != nil && gone {
+		r.loseJob()
+	}
+}
+
+func (c *cluster) podChanged(pod *corev1.Pod, gone bool) {
+	c.proven = c.proven || pod.Status.Phase == corev1.PodRunning || pod.Status.Phase == corev1.PodSucceeded
+	// The round may have been released: a task that is evicted reports an interruption before its pod says why.
+	if err := assess(pod).fatal; err != nil {
+		c.events.put(runner.Event{Kind: runner.Fatal, Round: pod.Labels[roundLabel], Err: err})
+	}
+	if r := c.rounds[pod.Labels[roundLabel]]; r != nil {
+		r.observePod(pod, gone)
+	}
+}
+
+// handler calls observe, under the lock, for each change to an object.
+func handler[T any](mu *sync.Mutex, observe func(object T, gone bool)) cache.ResourceEventHandler {
 	handle := func(changed any, gone bool) {
 		if missed, ok := changed.(cache.DeletedFinalStateUnknown); ok {
 			changed = missed.Obj
 		}
-		object, ok := changed.(T)
-		if !ok {
-			return
-		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if r := c.rounds[object.GetLabels()[roundLabel]]; r != nil {
-			observe(r, object, gone)
+		if object, ok := changed.(T); ok {
+			mu.Lock()
+			defer mu.Unlock()
+			observe(object, gone)
 		}
 	}
 	return cache.ResourceEventHandlerFuncs{
