@@ -37,6 +37,13 @@ var (
 	fiveLines  = input{name: "words", lines: 5, shape: words.shape, fixed: true}
 	records    = input{name: "records", lines: 10_000_000, shape: randomRecords}
 	urls       = input{name: "urls", lines: 8_000_000, shape: urlLines}
+
+	quotedFlights = input{name: "quoted-flights", lines: 1_200_000, shape: btsRows, header: btsHeader()}
+	scores        = input{name: "scores", lines: 5_000_000, shape: scoreLines}
+	longWords     = input{name: "long-words", lines: 1_000_000, shape: zipfText(770_000, 24)}
+	distinctWords = input{name: "distinct-words", lines: 1_500_000, shape: randomWords}
+	oneKey        = input{name: "one-key", lines: 50_000_000, shape: oneKeyRecords}
+	distinctKeys  = input{name: "distinct-keys", lines: 50_000_000, shape: randomLines}
 )
 
 func (in input) scaled(factor float64) input {
@@ -47,6 +54,16 @@ func (in input) scaled(factor float64) input {
 	if in.files > 0 {
 		in.files = max(2, int(float64(in.files)*factor))
 	}
+	return in
+}
+
+func (in input) compressed(compressor string) input {
+	in.compressor = compressor
+	return in
+}
+
+func (in input) inFiles(n int) input {
+	in.files = n
 	return in
 }
 

@@ -5,10 +5,12 @@
 //
 // Peers that are not installed are left out. DuckDB and MinIO are found on PATH.
 // Hadoop needs a JDK, and -hadoop-jars naming the jars folder of pyspark.
+// Inputs are kept by name, size and seed, so delete them after changing a shape.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -38,7 +40,7 @@ func main() {
 	flag.IntVar(&o.runs, "runs", 3, "how often to run each program; 0 only writes the inputs")
 	flag.StringVar(&o.dir, "dir", filepath.Join(os.TempDir(), "kubereduce-bench"), "the `folder` for inputs, which are kept, and for outputs and temporary files")
 	flag.StringVar(&o.disk, "disk", "/var/tmp", "the `folder` for workloads too large for tmpfs; their files are deleted")
-	flag.StringVar(&o.peers, "peers", "duckdb,coreutils,hadoop", "a comma `list` of the peers to run, or none")
+	flag.StringVar(&o.peers, "peers", "duckdb,coreutils,hadoop", "a comma `list` of the peers to run; with none, answers are not compared")
 	flag.StringVar(&o.coordinator, "coordinator", "", "the `program` to time, in place of one built from this tree")
 	flag.StringVar(&o.hadoopJars, "hadoop-jars", os.Getenv("HADOOP_JARS"), "the `folder` of Hadoop's jars, or $HADOOP_JARS")
 	flag.BoolVar(&o.list, "list", false, "list the workloads and stop")
@@ -47,7 +49,7 @@ func main() {
 	log.SetFlags(0)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, o, slices.Concat(headline), os.Stdout)
+	err := run(ctx, o, slices.Concat(headline, width, storage, scale), os.Stdout)
 	stop()
 	if err != nil {
 		log.Fatal("FAILED: ", err)
@@ -76,6 +78,10 @@ func run(ctx context.Context, o options, all []workload, out io.Writer) error {
 	table := newTable(out, b)
 	for _, w := range chosen {
 		result, err := b.contest(ctx, w)
+		if errors.Is(err, errNoMinIO) {
+			log.Printf("Leaving out %s: %v", w.name, err)
+			continue
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}

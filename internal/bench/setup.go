@@ -14,6 +14,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 )
 
+const noPeers = "none"
+
 // bench is a folder that is ready for workloads. Commands run in it, and name
 // their files relative to it, so that no path needs quoting.
 type bench struct {
@@ -52,7 +54,7 @@ func (b *bench) findPeers() error {
 	for name := range strings.SplitSeq(b.peers, ",") {
 		var missing error
 		switch program(name) {
-		case "none":
+		case noPeers:
 			continue
 		case duckdb:
 			_, missing = exec.LookPath("duckdb")
@@ -89,7 +91,7 @@ func (b *bench) install(ctx context.Context) error {
 		return err
 	}
 
-	build := exec.CommandContext(ctx, "go", "build", "-o", b.path("built")+"/", "./internal/bench/meter")
+	build := exec.CommandContext(ctx, "go", "build", "-o", b.path("built")+"/", "./internal/bench/meter", "./internal/bench/jobs")
 	if build.Dir = root; b.coordinator == "" {
 		build.Args = append(build.Args, "./cmd/coordinator")
 		b.coordinator = b.path("built", "coordinator")

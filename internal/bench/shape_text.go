@@ -68,6 +68,30 @@ func randomRecords(random *rand.Rand, _ int) func([]byte, int) []byte {
 	}
 }
 
+func oneKeyRecords(random *rand.Rand, _ int) func([]byte, int) []byte {
+	return func(dst []byte, _ int) []byte { return appendLetters(append(dst, "everything\t"...), random, 88) }
+}
+
+// randomLines are each one word of 99 letters, too long to repeat by chance.
+func randomLines(random *rand.Rand, _ int) func([]byte, int) []byte {
+	return func(dst []byte, _ int) []byte { return appendLetters(dst, random, 99) }
+}
+
+// randomWords are nearly all distinct.
+func randomWords(random *rand.Rand, _ int) func([]byte, int) []byte {
+	word := func(dst []byte) []byte { return appendLetters(dst, random, 6+random.IntN(7)) }
+	return func(dst []byte, _ int) []byte { return appendSentence(dst, random, word) }
+}
+
+// scoreLines are a name, a signed decimal number and a remark, with tabs between.
+func scoreLines(random *rand.Rand, _ int) func([]byte, int) []byte {
+	return func(dst []byte, _ int) []byte {
+		dst = append(appendLetters(dst, random, 8), '\t')
+		dst = strconv.AppendFloat(dst, float64(random.IntN(10_000_000)-1_000_000)/100, 'f', -1, 64)
+		return appendLetters(append(dst, '\t'), random, 30)
+	}
+}
+
 // urlLines share prefixes of 25 to 50 bytes, and the popular ones repeat.
 func urlLines(random *rand.Rand, _ int) func([]byte, int) []byte {
 	names := vocabulary(random, 20_000, 0)

@@ -22,7 +22,7 @@ type workload struct {
 	name     string
 	input    input
 	commands commands
-	// reference is an untimed command that gives the right lines, for a workload with no peer.
+	// reference is an untimed command that gives the right lines, where no peer does.
 	// Under byteOrder it need not sort them.
 	reference string
 	order     order
@@ -32,4 +32,6 @@ type workload struct {
 	sumMemory bool
 	// onDisk keeps the workload's files under -disk, and only while it runs.
 	onDisk bool
+	// inBucket puts the input and the output in a distant bucket, under the same names.
+	inBucket bool
 }

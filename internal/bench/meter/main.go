@@ -41,7 +41,7 @@ func main() {
 	for {
 		select {
 		case <-sample:
-			tree = max(tree, treeRSS(strconv.Itoa(command.Process.Pid)))
+			tree = max(tree, treeRSS(strconv.Itoa(command.Process.Pid), ""))
 		case err := <-done:
 			elapsed := time.Since(started)
 			if err == nil {
@@ -65,20 +65,29 @@ func largestRSS(ended *os.ProcessState) int64 {
 }
 
 // treeRSS adds up a process and its descendants. One that has just ended counts for nothing.
-func treeRSS(pid string) int64 {
+func treeRSS(pid, parentCommand string) int64 {
+	// Until its exec, a child shows its parent's command and memory.
+	command, _ := os.ReadFile("/proc/" + pid + "/cmdline")
+	var total int64
+	if string(command) != parentCommand {
+		total = ownRSS(pid)
+	}
+	threads, _ := os.ReadDir("/proc/" + pid + "/task")
+	for _, thread := range threads {
+		children, _ := os.ReadFile(filepath.Join("/proc", pid, "task", thread.Name(), "children"))
+		for child := range strings.FieldsSeq(string(children)) {
+			total += treeRSS(child, string(command))
+		}
+	}
+	return total
+}
+
+func ownRSS(pid string) int64 {
 	statm, _ := os.ReadFile("/proc/" + pid + "/statm")
 	fields := strings.Fields(string(statm))
 	if len(fields) < 2 {
 		return 0
 	}
 	pages, _ := strconv.ParseInt(fields[1], 10, 64)
-	total := pages * int64(os.Getpagesize())
-	threads, _ := os.ReadDir("/proc/" + pid + "/task")
-	for _, thread := range threads {
-		children, _ := os.ReadFile(filepath.Join("/proc", pid, "task", thread.Name(), "children"))
-		for child := range strings.FieldsSeq(string(children)) {
-			total += treeRSS(child)
-		}
-	}
-	return total
+	return pages * int64(os.Getpagesize())
 }
