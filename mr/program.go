@@ -77,9 +77,9 @@ func (p *program[V]) startMap(out *shuffle.Writer) {
 	p.shuffle, p.emitter.emit = out, p.sort
 	p.records, p.bytes = p.task.Counter(counters.MapOutputRecords), p.task.Counter(counters.MapOutputBytes)
 	if p.tableSize > 0 {
-		p.records = p.task.Counter(counters.CombineOutputRecords)
+		p.records, p.bytes = p.task.Counter(counters.CombineOutputRecords), new(int64)
 		p.table = shuffle.NewTable(p.tableSize, p.Fold, p.sort)
-		p.emitter.emit = p.table.Add
+		p.emitter.emit = p.table.Adder()
 		p.task.Defer(p.table.Close)
 	}
 }
@@ -89,8 +89,10 @@ func (p *program[V]) drainTable() {
 		return
 	}
 	p.table.Drain()
-	*p.task.Counter(counters.MapOutputRecords) += p.table.Added()
-	*p.task.Counter(counters.CombineInputRecords) += p.table.Added()
+	records, keyBytes := p.table.Added()
+	*p.task.Counter(counters.MapOutputRecords) += records
+	*p.task.Counter(counters.MapOutputBytes) += keyBytes + records*int64(reflect.TypeFor[V]().Size())
+	*p.task.Counter(counters.CombineInputRecords) += records
 }
 
 func (p *program[V]) sort(key []byte, value V) {

@@ -152,21 +152,35 @@ func (s *radixSorter) sortFew(entries []entry, depth uint32) {
 	}
 }
 
-// sortTied orders entries with equal prefixes by the bytes after all that they share.
+// sortTied orders entries with equal prefixes by the rest of their keys.
 func (s *radixSorter) sortTied(entries []entry, depth uint32) {
 	if byte(entries[0].prefix) != goesOn {
 		return
 	}
-	depth += prefixBytes
-	common := s.arena[entries[0].offset+depth : entries[0].offset+entries[0].keyLength]
-	for i := 1; i < len(entries) && len(common) > 0; i++ {
-		e := entries[i]
-		common = common[:commonPrefix(common, s.arena[e.offset+depth:e.offset+e.keyLength])]
-	}
-	depth += uint32(len(common))
-	for i := range entries {
-		e := &entries[i]
-		e.prefix = prefixAt(s.arena, e.offset+depth, e.keyLength-depth)
+	// Reloading comes first because its cache misses overlap, and those of comparing would not.
+	if depth += prefixBytes; !s.reload(entries, depth) {
+		if byte(entries[0].prefix) != goesOn {
+			return
+		}
+		common := s.arena[entries[0].offset+depth : entries[0].offset+entries[0].keyLength]
+		for _, e := range entries[1:] {
+			common = common[:commonPrefix(common, s.arena[e.offset+depth:e.offset+e.keyLength])]
+		}
+		if depth += uint32(len(common)); !s.reload(entries, depth) {
+			return
+		}
 	}
 	s.sort(entries, depth)
+}
+
+// reload moves the prefixes to depth, and reports whether any differ.
+func (s *radixSorter) reload(entries []entry, depth uint32) bool {
+	arena := s.arena
+	all, some := ^uint64(0), uint64(0)
+	for i := range entries {
+		e := &entries[i]
+		e.prefix = prefixAt(arena, e.offset+depth, e.keyLength-depth)
+		all, some = all&e.prefix, some|e.prefix
+	}
+	return all != some
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/kubereduce/kubereduce/internal/offheap"
@@ -22,14 +23,6 @@ const (
 type tableKey struct{ low, high uint64 }
 
 func (k tableKey) isLong() bool { return k.high >= longKey }
-
-func (k tableKey) hash() uint64 {
-	if k.isLong() {
-		return k.low
-	}
-	hi, lo := bits.Mul64(k.low^0x9e3779b97f4a7c15, k.high^0xd6e8feb86659fd93)
-	return (hi ^ lo) * 0xff51afd7ed558ccd
-}
 
 // in returns a long key's bytes, which follow their length in buffer.
 func (k tableKey) in(buffer []byte) []byte {
@@ -60,12 +53,12 @@ type Table[V any] struct {
 	// queuedKeys holds the long keys of queue, and keys those of slots.
 	queuedKeys, keys []byte
 
-	slots    []slot[V]
-	shift    uint
-	used     int
-	maxSlots int
-	added    int64
-	touched  uint64
+	slots           []slot[V]
+	shift           uint
+	used            int
+	maxSlots        int
+	added, keyBytes int64
+	touched         uint64
 
 	fold                func(earlier, later V) V
 	spill               func(key []byte, value V)
@@ -85,36 +78,59 @@ func NewTable[V any](memory int64, fold func(earlier, later V) V, spill func(key
 	return t
 }
 
-// Add folds a value into its key's.
-func (t *Table[V]) Add(key []byte, value V) {
-	var k tableKey
-	if n := len(key); n <= maxInlineKey && cap(key) > maxInlineKey {
+// Adder returns the function that folds a value into its key's. Unlike a
+// generic method's value, it is called with no wrapper in between.
+func (t *Table[V]) Adder() func(key []byte, value V) {
+	return func(key []byte, value V) {
+		n := len(key)
+		t.keyBytes += int64(n)
+		if n > maxInlineKey || cap(key) <= maxInlineKey {
+			t.addByCopy(key, value)
+			return
+		}
 		// Loading past the key and masking is far cheaper than a copy of varying length.
-		wide, mask := key[:maxInlineKey+1], inlineMasks[n]
-		k = tableKey{binary.LittleEndian.Uint64(wide) & mask.low, binary.LittleEndian.Uint64(wide[8:])&mask.high | uint64(n+1)<<56}
-	} else if k = t.copyKey(key, value); k.high == 0 {
+		wide, mask, queued := key[:maxInlineKey+1], &inlineMasks[n], &t.queue[uint(t.queued)%queueSize]
+		queued.key.low = binary.LittleEndian.Uint64(wide) & mask.low
+		queued.key.high = binary.LittleEndian.Uint64(wide[8:])&mask.high | uint64(n+1)<<56
+		queued.value = value
+		if t.queued++; t.queued == queueSize {
+			t.flush()
+		}
+	}
+}
+
+func (t *Table[V]) addByCopy(key []byte, value V) {
+	var k tableKey
+	switch {
+	case len(key) <= maxInlineKey:
+		k = inlineKey(key)
+	case 4+len(key) <= cap(t.keys)/queueSize:
+		k = tableKey{maphash.Bytes(t.seed, key), longKey | uint64(len(t.queuedKeys))}
+		t.queuedKeys = appendKey(t.queuedKeys, key)
+	default:
+		t.added++
+		t.spill(key, value)
 		return
 	}
-	t.queue[uint(t.queued)%queueSize] = slot[V]{k, value}
+	t.queue[t.queued] = slot[V]{k, value}
 	if t.queued++; t.queued == queueSize {
 		t.flush()
 	}
 }
 
-// copyKey returns the zero key if the record was too large and went straight to spill.
-func (t *Table[V]) copyKey(key []byte, value V) tableKey {
-	if len(key) <= maxInlineKey {
-		var wide [maxInlineKey + 1]byte
-		copy(wide[:], key)
-		return tableKey{binary.LittleEndian.Uint64(wide[:]), binary.LittleEndian.Uint64(wide[8:]) | uint64(len(key)+1)<<56}
+// inlineKey reads a short key by loads that overlap, never past its end.
+func inlineKey(key []byte) tableKey {
+	n := len(key)
+	k := tableKey{high: uint64(n+1) << 56}
+	switch {
+	case n >= 8:
+		k.low = binary.LittleEndian.Uint64(key)
+		k.high |= binary.LittleEndian.Uint64(key[n-8:]) >> (8 * (16 - n))
+	case n >= 4:
+		k.low = uint64(binary.LittleEndian.Uint32(key)) | uint64(binary.LittleEndian.Uint32(key[n-4:]))<<(8*(n-4))
+	case n > 0:
+		k.low = uint64(key[0]) | uint64(key[n/2])<<(8*(n/2)) | uint64(key[n-1])<<(8*(n-1))
 	}
-	if 4+len(key) > cap(t.keys)/queueSize {
-		t.added++
-		t.spill(key, value)
-		return tableKey{}
-	}
-	k := tableKey{maphash.Bytes(t.seed, key), longKey | uint64(len(t.queuedKeys))}
-	t.queuedKeys = appendKey(t.queuedKeys, key)
 	return k
 }
 
@@ -146,24 +162,33 @@ func (t *Table[V]) makeRoom() int {
 }
 
 func (t *Table[V]) probe(batch []slot[V]) {
-	slots, shift, homes := t.slots, t.shift&63, t.homes[:len(batch)]
+	slots, homes := t.slots, t.homes[:len(batch)]
+	t.findHomes(batch, homes)
+	// A loop that does nothing but load has the most cache misses under way at once.
 	var touched uint64
-	for i := range batch {
-		home := batch[i].key.hash() >> shift
-		homes[i] = uint32(home)
-		touched += slots[home].key.high
+	for _, home := range homes {
+		touched += slots[home].key.low
 	}
 	t.touched = touched
 
-	for i := range batch {
-		queued := &batch[i]
-		s := &slots[homes[i]]
-		if s.key != queued.key || queued.key.isLong() {
-			if s = t.find(int(homes[i]), queued); s == nil {
+	for i, home := range homes {
+		queued, s := &batch[i], &slots[home]
+		if s.key != queued.key || s.key.high >= longKey {
+			if s = t.find(int(home), queued); s == nil {
 				continue
 			}
 		}
 		s.value = t.fold(s.value, queued.value)
+	}
+}
+
+// findHomes hashes keys to their first slots.
+func (t *Table[V]) findHomes(batch []slot[V], homes []uint32) {
+	shift := t.shift & 63
+	for i := range batch {
+		k := batch[i].key
+		hi, lo := bits.Mul64(k.low^0x9e3779b97f4a7c15, min(k.high, longKey)^0xd6e8feb86659fd93)
+		homes[i] = uint32((hi ^ lo) * 0xff51afd7ed558ccd >> shift)
 	}
 }
 
@@ -191,13 +216,17 @@ func (t *Table[V]) resize(size int) {
 	defer freeOld()
 	t.slots, t.freeSlots = offheap.Make[slot[V]](size)
 	t.shift = uint(64 - bits.TrailingZeros(uint(size)))
-	for _, s := range old {
-		if s.key.high != 0 {
-			i := int(s.key.hash() >> t.shift)
-			for t.slots[i].key.high != 0 {
-				i = (i + 1) & (size - 1)
+	for batch := range slices.Chunk(old, queueSize) {
+		t.findHomes(batch, t.homes[:])
+		for i, s := range batch {
+			if s.key.high == 0 {
+				continue
 			}
-			t.slots[i] = s
+			home := int(t.homes[i])
+			for t.slots[home].key.high != 0 {
+				home = (home + 1) & (size - 1)
+			}
+			t.slots[home] = s
 		}
 	}
 }
@@ -224,8 +253,8 @@ func (t *Table[V]) Drain() {
 	t.empty()
 }
 
-// Added returns how many records were added up to the last Drain.
-func (t *Table[V]) Added() int64 { return t.added }
+// Added returns the records that a drained table was given, and the bytes of their keys.
+func (t *Table[V]) Added() (records, keyBytes int64) { return t.added, t.keyBytes }
 
 // Close frees the table.
 func (t *Table[V]) Close() {
