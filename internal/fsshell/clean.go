@@ -9,10 +9,10 @@ import (
 	"github.com/kubereduce/kubereduce/internal/console"
 )
 
-var lineFlattener = strings.NewReplacer("\n", `\n`, "\t", `\t`)
-
 // CleanLine is console.Clean for text that must stay in one cell of one line.
-func CleanLine(text string) string { return lineFlattener.Replace(console.Clean(text)) }
+func CleanLine(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(console.Clean(text), "\n", `\n`), "\t", `\t`)
+}
 
 // CleanWriter returns a writer that passes a stream through console.Clean. Close writes
 // the last bytes, and leaves out open.

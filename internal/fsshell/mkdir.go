@@ -33,6 +33,14 @@ func (s Shell) makeFolder(ctx context.Context, folder store.Location) error {
 	if err := s.checkFolders(ctx, []store.Location{folder}, nil); err != nil {
 		return err
 	}
-	folder.Key += "/"
-	return s.Store.Put(ctx, folder, nil)
+	marker := folder
+	marker.Key += "/"
+	if err := s.Store.Put(ctx, marker, nil); err != nil {
+		return err
+	}
+	// Some S3 servers drop the slash, and the file that this makes would be in the folder's way.
+	if file, err := s.Store.Stat(ctx, folder); err == nil && file.Size == 0 {
+		return s.Store.Delete(ctx, file)
+	}
+	return nil
 }

@@ -63,7 +63,7 @@ func (r Run) Note() string {
 	case status == Stale:
 		return fmt.Sprintf("no update for %s, at %s; its coordinator has probably died", Duration(time.Since(r.Updated)), r.Progress())
 	case r.Failure != nil:
-		return firstLine(r.Failure.Message)
+		return gist(r.Failure.Message)
 	}
 	return ""
 }
@@ -103,17 +103,21 @@ func (r Run) Tries() []Attempt {
 	return tries
 }
 
-// Cause returns the first line of the attempt's failure, if it has one.
+// Cause returns the attempt's failure in one line, if it has one.
 func (a Attempt) Cause() string {
 	if a.Failure == nil {
 		return ""
 	}
-	return firstLine(a.Failure.Message)
+	return gist(a.Failure.Message)
 }
 
-func firstLine(text string) string {
-	const longest = 200
-	line, _, _ := strings.Cut(text, "\n")
+// gist is a message's first line and, if that leads in to a script's stderr, its last.
+func gist(message string) string {
+	const longest = 250
+	line, rest, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	if strings.HasSuffix(line, ":") {
+		line += " " + rest[strings.LastIndexByte(rest, '\n')+1:]
+	}
 	if short := fmt.Sprintf("%.*s", longest, line); short != line {
 		return short + "..."
 	}

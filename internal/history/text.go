@@ -1,7 +1,6 @@
 package history
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -40,10 +39,7 @@ func (r Reader) PrintLogs(ctx context.Context, w io.Writer, logs []Log) error {
 	for batch := range slices.Chunk(logs, parallelRequests) {
 		for _, text := range r.Read(ctx, batch) {
 			unread = append(unread, text.Err)
-			if len(text.Content) > 0 && !bytes.HasSuffix(text.Content, []byte("\n")) {
-				text.Content = append(text.Content, '\n')
-			}
-			if _, err := fmt.Fprintf(w, "==> %s <==\n%s", fsshell.CleanLine(text.heading()), console.Clean(string(text.Content))); err != nil {
+			if _, err := fmt.Fprintf(w, "==> %s <==\n%s", fsshell.CleanLine(text.heading()), text.body()); err != nil {
 				return err
 			}
 		}
@@ -54,12 +50,34 @@ func (r Reader) PrintLogs(ctx context.Context, w io.Writer, logs []Log) error {
 	return errors.Join(unread...)
 }
 
+// body is the log, followed by what it lacks of the failure, such as a panic's stack.
+func (t Text) body() string {
+	body := string(t.Content)
+	if t.Failure != nil {
+		if _, detail, _ := strings.Cut(strings.TrimSpace(t.Failure.Message), "\n"); !strings.Contains(body, detail) {
+			body = endLine(body) + detail
+		}
+	}
+	return console.Clean(endLine(body))
+}
+
+func endLine(text string) string {
+	if text == "" {
+		return ""
+	}
+	return strings.TrimSuffix(text, "\n") + "\n"
+}
+
 func (l Log) heading() string {
 	heading := fmt.Sprintf("%s, try %d", l.Task, l.Try)
-	for _, part := range [][2]string{{", ", string(l.State)}, {" on ", l.Host}, {": ", l.Cause()}} {
-		if part[1] != "" {
-			heading += part[0] + part[1]
-		}
+	if l.State != "" {
+		heading += ", " + string(l.State)
+	}
+	if l.Host != "" {
+		heading += " on " + l.Host
+	}
+	if l.Failure != nil {
+		heading += ": " + l.Cause()
 	}
 	return heading
 }

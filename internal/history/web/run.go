@@ -37,6 +37,7 @@ type runView struct {
 	// Listed is one page of the attempts.
 	Listed []history.Attempt
 	Paging paging
+	Failed int
 }
 
 func (s *site) run(r *http.Request) (any, error) {
@@ -48,6 +49,11 @@ func (s *site) run(r *http.Request) (any, error) {
 	view := runView{linkedRun: run, Timeline: timelineOf(run.Run, tries), Partitions: partitionsOf(tries)}
 	view.Counters, view.CountersErr = s.reader.Counters(r.Context(), run.Run)
 
+	for _, try := range tries {
+		if try.State == protocol.Failed {
+			view.Failed++
+		}
+	}
 	rank := map[protocol.State]int{protocol.Failed: -1, protocol.Succeeded: 1}
 	slices.SortStableFunc(tries, func(a, b history.Attempt) int {
 		return cmp.Or(rank[a.State]-rank[b.State], cmp.Compare(b.Took, a.Took))

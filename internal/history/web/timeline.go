@@ -33,7 +33,6 @@ func newBox(x, y, width, height float64) box {
 type timeline struct {
 	Bars          []bar
 	Ticks         []tick
-	Lanes         int
 	Floor, Height float64
 }
 
@@ -55,7 +54,7 @@ func timelineOf(run history.Run, tries []history.Attempt) timeline {
 	scale := chartWidth / float64(span)
 	pitch := min(laneHeight, tallestChart/float64(max(1, laneCount)))
 
-	t := timeline{Lanes: laneCount, Floor: math.Ceil(pitch * float64(laneCount))}
+	t := timeline{Floor: math.Ceil(pitch * float64(laneCount))}
 	t.Height = t.Floor + axisHeight
 	var troubled []bar
 	for i, try := range tries {
