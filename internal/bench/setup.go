@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 const noPeers = "none"
@@ -105,10 +106,23 @@ func (b *bench) install(ctx context.Context) error {
 	}
 
 	if slices.Contains(b.programs, hadoop) {
-		classPath := b.path("built") + ":" + filepath.Join(b.hadoopJars, "*")
-		b.env = append(b.env, "CLASSPATH="+classPath)
-		_, err = output(exec.CommandContext(ctx, "javac", "-proc:none", "-cp", classPath, "-d", b.path("built"), b.path("scripts/HadoopJobs.java")))
+		return b.compileHadoopJobs(ctx)
 	}
+	return nil
+}
+
+// compileHadoopJobs picks the few jars that Hadoop needs, since all of Spark's would slow its start by half.
+func (b *bench) compileHadoopJobs(ctx context.Context) error {
+	jars, _ := doublestar.Glob(os.DirFS(b.hadoopJars), "{hadoop-client,slf4j-api,jcl-over-slf4j}-*.jar")
+	if len(jars) == 0 {
+		return fmt.Errorf("-hadoop-jars: %s holds none of Hadoop's jars", b.hadoopJars)
+	}
+	classPath := b.path("built")
+	for _, jar := range jars {
+		classPath += ":" + filepath.Join(b.hadoopJars, jar)
+	}
+	b.env = append(b.env, "CLASSPATH="+classPath)
+	_, err := output(exec.CommandContext(ctx, "javac", "-proc:none", "-cp", classPath, "-d", b.path("built"), b.path("scripts/HadoopJobs.java")))
 	return err
 }
 
