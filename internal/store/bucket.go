@@ -14,6 +14,7 @@ import (
 	"gocloud.dev/blob"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/store/osblob"
 )
 
 // contentType is always set, or gocloud would hold back the first bytes to guess one.
@@ -149,7 +150,8 @@ func (b *bucket) list(ctx context.Context, dir Location, prefix string) ([]Objec
 	err := b.scan(ctx, folderPrefix(dir)+prefix, "/", func(object Object) {
 		key, slashed := strings.CutSuffix(object.Location.Key, "/")
 		// Consoles mark a folder with an empty object whose key ends in a slash.
-		if marker := slashed && !object.IsDir; !marker && key != dir.Key && strings.HasPrefix(key, wanted) {
+		marker := slashed && !object.IsDir
+		if !marker && !osblob.IsTemporary(object.Location.Name()) && key != dir.Key && strings.HasPrefix(key, wanted) {
 			object.Location.Key = key
 			objects = append(objects, object)
 		}
@@ -163,11 +165,21 @@ func (b *bucket) list(ctx context.Context, dir Location, prefix string) ([]Objec
 
 func byKey(a, b Object) int { return cmp.Compare(a.Location.Key, b.Location.Key) }
 
-func (b *bucket) removePrefix(ctx context.Context, dir Location) error {
-	var objects []Object
-	err := b.scan(ctx, folderPrefix(dir), "", func(object Object) {
-		objects = append(objects, Object{Location: object.Location})
+// abortUploads revokes the tickets that unfinished files have beneath dir, and returns all other objects there.
+func (b *bucket) abortUploads(ctx context.Context, dir Location) (objects []Object, err error) {
+	var tickets []Location
+	err = b.scan(ctx, folderPrefix(dir), "", func(object Object) {
+		if osblob.IsTemporary(object.Location.Name()) {
+			tickets = append(tickets, object.Location)
+		} else {
+			objects = append(objects, Object{Location: object.Location})
+		}
 	})
+	return objects, cmp.Or(err, inParallel(ctx, tickets, b.backend.revoke))
+}
+
+func (b *bucket) removePrefix(ctx context.Context, dir Location) error {
+	objects, err := b.abortUploads(ctx, dir)
 	if err != nil {
 		return err
 	}

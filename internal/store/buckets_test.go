@@ -3,6 +3,7 @@ package store_test
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -209,6 +210,26 @@ func TestListingsOfManyPages(t *testing.T) {
 		r.lists("", "", want...)
 		r.ok(r.RemoveAll(t.Context(), r.dir))
 		r.hasFiles()
+	})
+}
+
+func TestUploadOfADeadWriterCanBeAborted(t *testing.T) {
+	onEachKind(t, []string{"gofakes3", "minio"}, func(t *testing.T, server storetest.Server) {
+		r := newRig(t, server)
+		r.ok(r.create("done", noise, 0).Commit())
+		for _, abort := range []func(context.Context, store.Location) error{r.AbortUploads, r.RemoveAll} {
+			r.create("deep/unfinished", noise, 0) // never committed or aborted
+			r.hasFiles("done")
+			if pending := server.PendingUploads(t); len(pending) != 1 {
+				t.Fatalf("the pending uploads are %q, want one", pending)
+			}
+			r.ok(abort(t.Context(), r.dir.Join("deep")))
+			r.hasOnly("done")
+		}
+		raw, err := server.S3Client().ListObjectsV2(t.Context(), &s3.ListObjectsV2Input{Bucket: &server.Root.Bucket})
+		if r.ok(err); len(raw.Contents) != 1 {
+			t.Errorf("the bucket holds %d objects, so a ticket is left", len(raw.Contents))
+		}
 	})
 }
 

@@ -169,6 +169,16 @@ func (r *router) Delete(ctx context.Context, objects ...Object) error {
 	return nil
 }
 
+func (r *router) AbortUploads(ctx context.Context, dir Location) error {
+	if dir.Scheme != S3 {
+		return nil
+	}
+	return r.run(call{ctx, "abort the uploads in", dir}, func(b *bucket) error {
+		_, err := b.abortUploads(ctx, dir)
+		return err
+	})
+}
+
 func (r *router) RemoveAll(ctx context.Context, dir Location) error {
 	return r.run(call{ctx, "delete", dir}, func(b *bucket) error {
 		switch {

@@ -21,40 +21,25 @@ type pendingUpload struct {
 }
 
 func (s *s3Backend) stage(ctx context.Context, final, ticket Location, memory int64) (draft, error) {
-	session := s3Staging{s.newSession(final), ticket}
-	if err := session.issueTicket(ctx); err != nil {
-		if session.begun() {
-			cleanUp(ctx, session.discard)
-		}
+	session := s3Staging{s.newSession(final, ticket)}
+	if err := session.begin(ctx); err != nil {
+		cleanUp(ctx, session.discard)
 		return nil, err
 	}
 	return newUploader(ctx, session, s3PartPlan(memory)), nil
 }
 
 // s3Staging is a session that leaves its upload pending.
-type s3Staging struct {
-	*s3Session
-	ticket Location
-}
+type s3Staging struct{ *s3Session }
 
-func (u s3Staging) issueTicket(ctx context.Context) error {
-	if err := u.begin(ctx); err != nil {
-		return err
-	}
+func (u s3Staging) finish(context.Context, int64) (string, error) { return u.proof, nil }
+
+func (u *s3Session) issueTicket(ctx context.Context) error {
 	data, err := json.Marshal(u.upload)
 	if err != nil {
 		return err
 	}
-	return u.backend.newSession(u.ticket).put(ctx, bytes.NewReader(data), int64(len(data)))
-}
-
-func (u s3Staging) finish(context.Context, int64) (string, error) { return u.proof, nil }
-
-func (u s3Staging) discard(ctx context.Context) error {
-	if err := u.s3Session.discard(ctx); err != nil {
-		return err // The ticket stays, so that the upload can still be revoked.
-	}
-	return u.backend.removeTicket(ctx, u.ticket)
+	return u.backend.newSession(u.ticket, Location{}).put(ctx, bytes.NewReader(data), int64(len(data)))
 }
 
 func (s *s3Backend) publish(ctx context.Context, staged Staged) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/store/osblob"
 )
 
 // S3's limits on a multipart upload, and our way to stay within them.
@@ -35,18 +36,19 @@ func s3PartPlan(memory int64) partPlan {
 }
 
 func (s *s3Backend) create(ctx context.Context, file Location, memory int64) (draft, error) {
-	return newUploader(ctx, s.newSession(file), s3PartPlan(memory)), nil
+	return newUploader(ctx, s.newSession(file, file.Dir().Join(osblob.TemporaryName())), s3PartPlan(memory)), nil
 }
 
-func (s *s3Backend) newSession(file Location) *s3Session {
-	return &s3Session{backend: s, file: file, proof: rand.Text()}
+func (s *s3Backend) newSession(file, ticket Location) *s3Session {
+	return &s3Session{backend: s, file: file, ticket: ticket, proof: rand.Text()}
 }
 
 // s3Session writes an object of one part with a single PUT, and any other as a
-// multipart upload.
+// multipart upload. That has a ticket, by which others can abort it if this process dies.
 type s3Session struct {
 	backend *s3Backend
 	file    Location
+	ticket  Location
 	proof   string
 
 	beginning sync.Once
@@ -74,6 +76,9 @@ func (u *s3Session) begin(ctx context.Context) error {
 			}
 			return err
 		})
+		if u.beginErr == nil {
+			u.beginErr = u.issueTicket(ctx)
+		}
 	})
 	return u.beginErr
 }
@@ -118,12 +123,20 @@ func (u *s3Session) finish(ctx context.Context, size int64) (string, error) {
 	if isGone(err) { // The reply to an earlier try may have been lost.
 		_, err = u.backend.expect(ctx, u.file, u.proof)
 	}
-	return u.proof, err
+	if err != nil {
+		return "", err
+	}
+	// The file is in place, and a ticket that stays behind revokes nothing.
+	_ = u.backend.removeTicket(ctx, u.ticket)
+	return u.proof, nil
 }
 
 func (u *s3Session) discard(ctx context.Context) error {
 	if !u.begun() {
 		return nil
 	}
-	return u.backend.abort(ctx, u.upload)
+	if err := u.backend.abort(ctx, u.upload); err != nil {
+		return err // The ticket stays, so that the upload can still be revoked.
+	}
+	return u.backend.removeTicket(ctx, u.ticket)
 }

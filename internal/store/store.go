@@ -93,7 +93,10 @@ type Store interface {
 	// Delete removes files. It leaves alone one that is missing or, if the
 	// Object has a Version, one that has been replaced since.
 	Delete(ctx context.Context, objects ...Object) error
-	// RemoveAll removes a folder with all it holds. It refuses a root.
+	// AbortUploads discards what Create has sent to S3 of the unfinished files
+	// beneath dir, whose writers may be dead.
+	AbortUploads(ctx context.Context, dir Location) error
+	// RemoveAll removes a folder with all it holds, unfinished files too. It refuses a root.
 	RemoveAll(ctx context.Context, dir Location) error
 	// Prune removes a local folder if it is empty. Buckets have no empty folders.
 	Prune(ctx context.Context, dir Location) error

@@ -30,7 +30,7 @@ func (bucket) ListPaged(ctx context.Context, opts *driver.ListOptions) (*driver.
 
 	page := new(driver.ListPage)
 	for _, name := range names {
-		if !strings.HasPrefix(name, prefix) || isTemporary(name) {
+		if !strings.HasPrefix(name, prefix) || IsTemporary(name) {
 			continue
 		}
 		switch object, err := describe(dir + name); {

@@ -16,7 +16,11 @@ import (
 
 const temporaryPrefix = ".kubereduce-tmp-"
 
-func isTemporary(name string) bool { return strings.HasPrefix(name, temporaryPrefix) }
+// TemporaryName returns a new name for a file that stands for an unfinished one.
+func TemporaryName() string { return temporaryPrefix + rand.Text() }
+
+// IsTemporary reports whether a name is one of those, which listings leave out.
+func IsTemporary(name string) bool { return strings.HasPrefix(name, temporaryPrefix) }
 
 // NewTypedWriter writes a hidden file beside the target. Close renames it,
 // without a sync, unless a write has failed or ctx has ended.
@@ -25,7 +29,7 @@ func (bucket) NewTypedWriter(ctx context.Context, key, _ string, _ *driver.Write
 	if err != nil {
 		return nil, err
 	}
-	file, err := Create(filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text()))
+	file, err := Create(filepath.Join(filepath.Dir(path), TemporaryName()))
 	if err != nil {
 		return nil, err
 	}
