@@ -35,7 +35,7 @@ func (r *run) inspect(ctx context.Context) (c contents, err error) {
 			}
 			c.unfinished = c.unfinished || name == protocol.TemporaryName && len(inside) > 0
 			c.foreign = append(c.foreign, slices.DeleteFunc(inside, r.isOurFolder)...)
-		case !entry.IsDir && isResultName(name):
+		case isResult(entry):
 			c.results = append(c.results, entry)
 			c.complete = c.complete || name == protocol.SuccessName
 		// The Finder drops one into any folder that is looked at. It is left where it is.
@@ -51,12 +51,31 @@ func (r *run) isOurFolder(entry store.Object) bool {
 		(protocol.IsRunID(entry.Location.Name()) || entry.Location == r.output.Owners() || entry.Location == r.output.Publications())
 }
 
-// isResultName includes the checksums that Hadoop keeps beside local files, which would go stale.
-func isResultName(name string) bool {
+// isResult includes the checksums that Hadoop keeps beside local files, which would go stale.
+func isResult(entry store.Object) bool {
+	name := entry.Location.Name()
 	if inner, ok := strings.CutSuffix(name, ".crc"); ok && strings.HasPrefix(inner, ".") {
 		name = inner[1:]
 	}
-	return name == protocol.SuccessName || protocol.IsPartName(name)
+	return !entry.IsDir && (name == protocol.SuccessName || protocol.IsPartName(name))
+}
+
+// checkHomes keeps apart the folders of a run, each of which is deleted in its own time.
+func (r *run) checkHomes() error {
+	taken := map[string]store.Location{"the output": r.job.Output.Real()}
+	for flag, home := range map[string]store.Location{"-work": r.job.Work, "-logs": r.job.Logs} {
+		if home.IsZero() {
+			continue
+		}
+		folder := home.Join(r.job.Run).Real()
+		for name, other := range taken {
+			if folder.Contains(other) || other.Contains(folder) {
+				return failure.Usage.Errorf("%s and %s would share %s; give each a folder of its own", min(flag, name), max(flag, name), folder)
+			}
+		}
+		taken[flag] = folder
+	}
+	return nil
 }
 
 // checkOutputEarly refuses an output before anything is written to it. One with
@@ -78,12 +97,12 @@ func (r *run) checkOutputEarly(ctx context.Context) error {
 	if c.unfinished && !c.complete {
 		c.results = nil
 	}
-	return r.judge(c, nil)
+	return r.judge(c)
 }
 
 // judge refuses an output unless its files may be replaced. The parts of an
 // incomplete one may if a dead run had set out to publish them.
-func (r *run) judge(c contents, publications []publication) error {
+func (r *run) judge(c contents) error {
 	if len(c.foreign) > 0 {
 		remedy := "choose another output"
 		if r.job.Overwrite {
@@ -92,9 +111,9 @@ func (r *run) judge(c contents, publications []publication) error {
 		return failure.Usage.Errorf("output %s already exists and holds %s, which no job wrote; %s, or move that away", r.job.Output, c.foreign[0].Location, remedy)
 	}
 	abandoned := map[store.Location]bool{}
-	for _, p := range publications {
+	for _, p := range r.publications {
 		for _, part := range p.Parts {
-			abandoned[part.Final] = true
+			abandoned[part] = true
 		}
 	}
 	if !r.job.Overwrite && slices.ContainsFunc(c.results, func(file store.Object) bool { return !abandoned[file.Location] }) {
@@ -104,9 +123,9 @@ func (r *run) judge(c contents, publications []publication) error {
 }
 
 // checkInputsSurvive refuses to replace a file that is an input under another name.
-func (r *run) checkInputsSurvive(inputs []store.Object) error {
+func (r *run) checkInputsSurvive(inputs, old []store.Object) error {
 	sizes := map[int64]bool{}
-	for _, file := range r.old {
+	for _, file := range old {
 		sizes[file.Size] = true
 	}
 	output := r.job.Output.Real()

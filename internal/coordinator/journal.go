@@ -2,9 +2,10 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/kubereduce/kubereduce/internal/protocol"
@@ -37,25 +38,15 @@ func readAll[T any](ctx context.Context, s store.Store, files []store.Object) ([
 	})
 }
 
-// listWritten lists the files in a folder, less those that are still being written.
-func (s *supervisor) listWritten(ctx context.Context, dir store.Location) ([]store.Object, error) {
-	files, err := s.Store.List(ctx, dir, "")
-	return slices.DeleteFunc(files, func(file store.Object) bool { return strings.HasPrefix(file.Location.Name(), ".") }), err
-}
-
 // recover rebuilds the ledger from what earlier coordinators of the plan left.
 func (s *supervisor) recover(ctx context.Context) error {
 	entries, err := s.readJournal(ctx)
 	if err != nil {
 		return err
 	}
-	tickets, err := s.Store.List(ctx, s.output.Tickets(s.plan.ID), "")
+	intact, err := s.intactParts(ctx, entries)
 	if err != nil {
 		return err
-	}
-	staged := map[store.Location]bool{}
-	for _, ticket := range tickets {
-		staged[ticket.Location] = true
 	}
 
 	l := s.tasks
@@ -64,7 +55,7 @@ func (s *supervisor) recover(ctx context.Context) error {
 			l.addRound(*entry.Round)
 		}
 		for _, result := range entry.Results {
-			if !slices.ContainsFunc(result.Parts, func(part store.Staged) bool { return !staged[part.Ticket] }) {
+			if !slices.ContainsFunc(result.Parts, func(part store.Staged) bool { return !intact[part.Ticket] }) {
 				l.takeResult(result, entry.Time)
 			} else if a := l.find(result.Round, result.Task.Number); a != nil {
 				l.seenResults[result.Attempt] = true
@@ -80,9 +71,40 @@ func (s *supervisor) recover(ctx context.Context) error {
 	return nil
 }
 
+// intactParts returns the tickets of the parts that are staged, or provably published.
+func (s *supervisor) intactParts(ctx context.Context, entries []*journalEntry) (map[store.Location]bool, error) {
+	tickets, err := s.Store.List(ctx, s.output.Tickets(s.plan.ID), "")
+	intact := map[store.Location]bool{}
+	for _, ticket := range tickets {
+		intact[ticket.Location] = true
+	}
+	if err != nil || len(s.publications) == 0 {
+		return intact, err
+	}
+	var gone []store.Staged
+	for _, entry := range entries {
+		for _, result := range entry.Results {
+			gone = append(gone, result.Parts...)
+		}
+	}
+	gone = slices.DeleteFunc(gone, func(part store.Staged) bool { return intact[part.Ticket] })
+	var mutex sync.Mutex
+	return intact, inParallel(ctx, gone, func(ctx context.Context, _ int, part store.Staged) error {
+		// With its ticket gone, publishing a part only checks that it is the one in place.
+		err := s.Store.Publish(ctx, part)
+		if errors.Is(err, store.ErrRevoked) {
+			return nil
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		intact[part.Ticket] = true
+		return err
+	})
+}
+
 // readJournal first moves into the journal the results that no coordinator has seen.
 func (s *supervisor) readJournal(ctx context.Context) ([]*journalEntry, error) {
-	files, err := s.listWritten(ctx, s.plan.Work.Journal())
+	files, err := s.Store.List(ctx, s.plan.Work.Journal(), "")
 	if err != nil {
 		return nil, err
 	}
@@ -116,37 +138,36 @@ func (s *supervisor) forgetOtherRuns() {
 	}
 }
 
+// letter is a report in the inbox, as it was last read.
+type letter struct {
+	version string
+	report  *protocol.Report
+}
+
 // emptyInbox returns the results in the inbox, now safe in the journal, and the progress reports that are new.
 func (s *supervisor) emptyInbox(ctx context.Context) (results, progress []*protocol.Report, err error) {
-	files, err := s.listWritten(ctx, s.plan.Work.Inbox())
+	files, err := s.Store.List(ctx, s.plan.Work.Inbox(), "")
 	if err != nil {
 		return nil, nil, err
 	}
-	known := s.inboxVersions
-	s.inboxVersions = make(map[store.Location]string, len(files))
+	known := s.inbox
+	s.inbox = make(map[store.Location]letter, len(files))
 	files = slices.DeleteFunc(files, func(file store.Object) bool {
-		s.inboxVersions[file.Location] = file.Version
-		version, ok := known[file.Location]
-		return ok && version == file.Version
+		last, ok := known[file.Location]
+		s.inbox[file.Location] = last
+		return ok && last.version == file.Version
 	})
 	reports, err := readAll[protocol.Report](ctx, s.Store, files)
 	if err != nil {
 		return nil, nil, err
 	}
-
-	var finished []store.Object
-	for _, report := range reports {
-		switch {
+	for i, report := range reports {
+		switch s.inbox[files[i].Location] = (letter{files[i].Version, report}); {
 		case report == nil:
 		case report.State == protocol.Running:
 			progress = append(progress, report)
 		default:
 			results = append(results, report)
-			for _, file := range []store.Location{s.plan.Work.Result(report.Attempt), s.plan.Work.Progress(report.Attempt)} {
-				if _, listed := s.inboxVersions[file]; listed {
-					finished = append(finished, store.Object{Location: file})
-				}
-			}
 		}
 	}
 	if len(results) == 0 {
@@ -155,5 +176,19 @@ func (s *supervisor) emptyInbox(ctx context.Context) (results, progress []*proto
 	if err := s.writeJournal(ctx, journalEntry{Results: results}); err != nil {
 		return nil, nil, err
 	}
-	return results, progress, s.Store.Delete(ctx, finished...)
+	return results, progress, s.Store.Delete(ctx, s.spentLetters()...)
+}
+
+// spentLetters returns the results in the inbox, and the progress of attempts that are over.
+func (s *supervisor) spentLetters() (files []store.Object) {
+	for file, l := range s.inbox {
+		if l.report == nil {
+			continue
+		}
+		a := s.tasks.find(l.report.Round, l.report.Task.Number)
+		if s.inbox[s.plan.Work.Result(l.report.Attempt)].report != nil || a == nil || a.State != protocol.Running {
+			files = append(files, store.Object{Location: file})
+		}
+	}
+	return files
 }

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"sync"
@@ -41,6 +42,8 @@ type owner struct {
 	key store.Location
 	// predecessors are the runs of the dead owners.
 	predecessors []string
+	// lose ends the run.
+	lose context.CancelCauseFunc
 
 	stopBeating context.CancelFunc
 	beating     sync.WaitGroup
@@ -51,7 +54,7 @@ func (r *run) claim(ctx context.Context, lose context.CancelCauseFunc) (*owner, 
 	host, _ := os.Hostname()
 	watch := rivalWatch{run: r, host: host, rivals: map[string]*rival{}, began: time.Now()}
 	for {
-		o := &owner{run: r, id: protocol.NewID(), stopBeating: func() {}}
+		o := &owner{run: r, id: protocol.NewID(), lose: lose, stopBeating: func() {}}
 		o.key = r.output.Owners().Join(o.id)
 		_, err := protocol.Put(ctx, r.Store, o.key, identity{r.job.Run, host, os.Getpid()})
 		var alive *rival
@@ -60,7 +63,7 @@ func (r *run) claim(ctx context.Context, lose context.CancelCauseFunc) (*owner, 
 		}
 		if err == nil && alive == nil {
 			if o.predecessors, err = watch.bury(ctx); err == nil {
-				o.startBeating(ctx, lose)
+				o.startBeating(ctx)
 				return o, nil
 			}
 		}
@@ -75,30 +78,70 @@ func (r *run) claim(ctx context.Context, lose context.CancelCauseFunc) (*owner, 
 	}
 }
 
-func (o *owner) startBeating(ctx context.Context, lose context.CancelCauseFunc) {
+func (o *owner) startBeating(ctx context.Context) {
 	// Publishing outlasts a signal, and so must the heartbeat.
 	ctx, o.stopBeating = context.WithCancel(context.WithoutCancel(ctx))
 	o.beating.Go(func() {
 		for sleep(ctx, o.Patience/beatsPerPatience) == nil {
-			if err := o.check(ctx); errors.Is(err, errTakenOver) {
-				lose(err)
-				return
+			// A beat that was cut off by release could land after it.
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), DefaultPatience/3)
+			if !errors.Is(o.check(ctx), errTakenOver) {
+				// A missed beat costs nothing until many are missed.
+				_ = o.Store.Put(ctx, o.beat(), []byte(protocol.NewID()))
 			}
-			// A missed beat costs nothing until many are missed.
-			_ = o.Store.Put(ctx, o.beat(), []byte(protocol.NewID()))
+			cancel()
 		}
 	})
 }
 
 func (o *owner) beat() store.Location { return o.output.Owners().Join(o.id + beatSuffix) }
 
-// check fails unless this coordinator is still the owner.
+// check fails, and ends the run, unless this coordinator is still the owner.
+// If it passes, nothing that was listed before it can be a successor's.
 func (o *owner) check(ctx context.Context) error {
 	_, err := o.Store.Stat(ctx, o.key)
 	if errors.Is(err, store.ErrNotFound) {
+		o.lose(errTakenOver)
 		return errTakenOver
 	}
 	return err
+}
+
+// stage prepares a small file that can be published only until somebody takes
+// over. An earlier successor fails the check, and a later one revokes the file.
+func (o *owner) stage(ctx context.Context, plan string, file store.Location, data []byte) (staged store.Staged, err error) {
+	ticket := o.output.Tickets(plan).Join(protocol.TicketName(protocol.NewID(), file.Name()))
+	w, err := o.Store.Stage(ctx, file, ticket, 0)
+	if err != nil {
+		return staged, err
+	}
+	_, _ = w.Write(data) // Finish reports it
+	if staged, err = w.Finish(); err != nil {
+		return staged, err
+	}
+	if err = o.check(ctx); err != nil {
+		ctx, cancel := closingContext(ctx)
+		defer cancel()
+		_ = o.Store.Revoke(ctx, ticket)
+	}
+	return staged, err
+}
+
+// put stores a message that is named after the run. Coordinators that replace
+// each other share those names, so one that wakes late must be unable to write them.
+func (o *owner) put(ctx context.Context, plan string, file store.Location, message any) error {
+	data, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	if !o.job.Replaceable {
+		return o.Store.Put(ctx, file, data)
+	}
+	staged, err := o.stage(ctx, plan, file, data)
+	if err != nil {
+		return err
+	}
+	return o.Store.Publish(ctx, staged)
 }
 
 // release gives up the output. If that fails, the next run has to wait for the heartbeat to be still.

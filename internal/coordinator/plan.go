@@ -31,7 +31,7 @@ type draft struct {
 // draft plans the job. It returns nil if a predecessor has planned this very run.
 func (r *run) draft(ctx context.Context) (*draft, error) {
 	if r.job.Replaceable && !r.job.DryRun {
-		if _, err := protocol.Get[protocol.Plan](ctx, r.Store, r.output.Plan(r.job.Run), ""); !protocol.IsAbsent(err) {
+		if _, err := r.storedPlan(ctx, r.job.Run); !protocol.IsAbsent(err) {
 			return nil, err
 		}
 	}
@@ -152,7 +152,7 @@ func (r *run) storePlan(ctx context.Context, d *draft) (err error) {
 	if err := r.Store.Put(ctx, plan.Work.Splits(), splits); err != nil {
 		return err
 	}
-	if _, err := protocol.Put(ctx, r.Store, r.output.Plan(plan.ID), plan); err != nil {
+	if err := r.owner.put(ctx, plan.ID, r.output.Plan(plan.ID), plan); err != nil {
 		return err
 	}
 	r.plan = &plan

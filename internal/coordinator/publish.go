@@ -1,23 +1,22 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/kubereduce/kubereduce/internal/counters"
+	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
 
-// publication is a publish record: the parts that an owner has chosen. It lets
-// a successor finish the publish, and tells the parts of an unfinished run from anybody else's.
+// publication is a publish record. It tells the parts of an unfinished run from anybody else's.
 type publication struct {
-	Run      string         `json:"run"`
-	Plan     string         `json:"plan"`
-	Parts    []store.Staged `json:"parts"`
-	Counters counters.Set   `json:"counters"`
+	Run   string           `json:"run"`
+	Parts []store.Location `json:"parts"`
+	file  store.Location
 }
 
 // publish makes parts the output. It is short, so a signal does not cut it off.
@@ -29,25 +28,21 @@ func (r *run) publish(ctx context.Context, parts []store.Staged) error {
 	defer unlock()
 	ctx = context.WithoutCancel(ctx)
 
+	marker, surplus, err := r.settle(ctx, parts)
+	if err != nil {
+		return err
+	}
 	success, err := r.declare(ctx, parts)
 	if err != nil {
 		return err
 	}
-	kept := map[store.Location]bool{}
-	for _, part := range parts {
-		kept[part.Final] = true
-	}
-	isMarker := func(file store.Object) bool { return file.Location == r.output.Success() }
-	if i := slices.IndexFunc(r.old, isMarker); i >= 0 {
-		if err := r.Store.Delete(ctx, r.old[i]); err != nil {
-			return err
-		}
+	if err := r.deleteOld(ctx, marker); err != nil {
+		return err
 	}
 	if err := inParallel(ctx, parts, func(ctx context.Context, _ int, part store.Staged) error { return r.Store.Publish(ctx, part) }); err != nil {
 		return fmt.Errorf("publish: %w", err)
 	}
-	surplus := slices.DeleteFunc(slices.Clone(r.old), func(file store.Object) bool { return kept[file.Location] || isMarker(file) })
-	if err := r.Store.Delete(ctx, surplus...); err != nil {
+	if err := r.deleteOld(ctx, surplus); err != nil {
 		return err
 	}
 	if err := r.storeRecord(ctx, protocol.Succeeded, nil); err != nil || !r.options.markSuccess {
@@ -60,47 +55,75 @@ func (r *run) publish(ctx context.Context, parts []store.Staged) error {
 	return r.Store.Publish(ctx, success)
 }
 
-// declare stages _SUCCESS and stores the publish record, and only then checks
-// that this is still the owner. A successor that comes later finds both.
-func (r *run) declare(ctx context.Context, parts []store.Staged) (success store.Staged, err error) {
-	if r.options.markSuccess {
-		ticket := r.output.Tickets(r.plan.ID).Join(protocol.TicketName(r.owner.id, protocol.SuccessName))
-		w, err := r.Store.Stage(ctx, r.output.Success(), ticket, 0)
-		if err != nil {
-			return success, err
-		}
-		if success, err = w.Finish(); err != nil {
-			w.Abort()
-			return success, err
-		}
+// settle leaves an earlier coordinator of the plan nothing to publish but these
+// very parts. It then returns the old _SUCCESS, if any, and the old files that no part replaces.
+func (r *run) settle(ctx context.Context, parts []store.Staged) (marker, surplus []store.Object, err error) {
+	ours := map[store.Location]bool{}
+	for _, part := range parts {
+		ours[part.Ticket], ours[part.Final] = true, true
 	}
-	record := store.Object{Location: r.output.Publications().Join(r.owner.id)}
-	r.publicationFiles = append(r.publicationFiles, record)
-	if _, err := protocol.Put(ctx, r.Store, record.Location, publication{r.job.Run, r.plan.ID, parts, r.counters}); err != nil {
-		return success, err
+	if err := r.revokeStaged(ctx, r.plan.ID, func(ticket store.Location) bool { return !ours[ticket] }); err != nil {
+		return nil, nil, err
 	}
-	if err = r.owner.check(ctx); errors.Is(err, errTakenOver) {
-		// These are this owner's alone, and a successor that has finished would never see them.
-		_ = r.Store.Delete(ctx, record)
-		if r.options.markSuccess {
-			_ = r.Store.Revoke(ctx, success.Ticket)
-			_ = r.Store.Prune(ctx, success.Ticket.Dir())
-			_ = r.Store.Prune(ctx, r.output.PlanDir(r.plan.ID))
+	entries, err := r.Store.List(ctx, r.job.Output, "")
+	old := slices.DeleteFunc(entries, func(entry store.Object) bool { return !isResult(entry) })
+	if err := cmp.Or(err, r.judge(contents{results: old})); err != nil {
+		return nil, nil, err
+	}
+	// Some servers date a file differently in a listing, and would then take it for another.
+	old, err = r.existing(ctx, slices.DeleteFunc(old, func(file store.Object) bool { return ours[file.Location] }))
+	for _, file := range old {
+		if file.Location == r.output.Success() {
+			marker = append(marker, file)
+		} else {
+			surplus = append(surplus, file)
 		}
 	}
-	return success, err
+	return marker, surplus, err
 }
 
-// publishAgain finishes a predecessor's publish. It fails with store.ErrRevoked if that cannot be done.
-func (r *run) publishAgain(ctx context.Context, publications []publication) error {
-	first := publications[0]
-	if slices.ContainsFunc(publications, func(p publication) bool { return !slices.Equal(p.Parts, first.Parts) }) {
-		return store.ErrRevoked
-	}
-	if r.counters = first.Counters; r.job.Require != nil {
-		if err := r.job.Require(r.counters); err != nil {
-			return err
+// existing returns the present versions of those files that are there.
+func (r *run) existing(ctx context.Context, files []store.Object) ([]store.Object, error) {
+	found := make([]store.Object, len(files))
+	err := inParallel(ctx, files, func(ctx context.Context, i int, file store.Object) (err error) {
+		if found[i], err = r.Store.Stat(ctx, file.Location); errors.Is(err, store.ErrNotFound) {
+			return nil
 		}
+		return err
+	})
+	return slices.DeleteFunc(found, func(file store.Object) bool { return file.Location.IsZero() }), err
+}
+
+// deleteOld spares a file that has been replaced, which may be a successor's. The publish then cannot go on.
+func (r *run) deleteOld(ctx context.Context, files []store.Object) error {
+	if err := r.Store.Delete(ctx, files...); err != nil {
+		return err
 	}
-	return r.publish(ctx, first.Parts)
+	spared, err := r.existing(ctx, files)
+	if len(spared) > 0 {
+		return failure.Permanent.Errorf("something else wrote %s while this run was publishing", spared[0].Location)
+	}
+	return err
+}
+
+// declare stores the publish record and stages _SUCCESS, and only then checks
+// that this is still the owner. A successor that comes later finds both.
+func (r *run) declare(ctx context.Context, parts []store.Staged) (success store.Staged, err error) {
+	record := publication{Run: r.job.Run, file: r.output.Publications().Join(protocol.NewID())}
+	for _, part := range parts {
+		record.Parts = append(record.Parts, part.Final)
+	}
+	r.publications = append(r.publications, record)
+	switch _, err = protocol.Put(ctx, r.Store, record.file, record); {
+	case err != nil:
+	case r.options.markSuccess:
+		success, err = r.owner.stage(ctx, r.plan.ID, r.output.Success(), nil)
+	default:
+		err = r.owner.check(ctx)
+	}
+	if err != nil {
+		// Nothing was published under this record, and a successor that has finished would never see it.
+		_ = r.Store.Delete(ctx, store.Object{Location: record.file})
+	}
+	return success, err
 }

@@ -25,6 +25,18 @@ func (r *run) logs() store.Location {
 	return r.job.Logs.Join(r.job.Run)
 }
 
+// probeLogs finds out before any task starts whether -logs can be written.
+func (r *run) probeLogs(ctx context.Context) error {
+	if r.job.Logs.IsZero() {
+		return nil
+	}
+	probe := r.logs().Join("probe")
+	if err := r.Store.Put(ctx, probe, nil); err != nil {
+		return err
+	}
+	return r.Store.Delete(ctx, store.Object{Location: probe})
+}
+
 // storeRecord writes counters.json and then run.json, so that a record that says a run is over has its final counters.
 func (r *run) storeRecord(ctx context.Context, state protocol.State, cause error) error {
 	masked, _ := r.job.Conf.Masked()
@@ -56,11 +68,10 @@ func (r *run) storeRecord(ctx context.Context, state protocol.State, cause error
 	if totals == nil {
 		totals = counters.Set{}
 	}
-	if _, err := protocol.Put(ctx, r.Store, r.output.Counters(r.job.Run), totals); err != nil {
+	if err := r.owner.put(ctx, r.plan.ID, r.output.Counters(r.job.Run), totals); err != nil {
 		return err
 	}
-	_, err := protocol.Put(ctx, r.Store, r.output.Record(r.job.Run), record)
-	return err
+	return r.owner.put(ctx, r.plan.ID, r.output.Record(r.job.Run), record)
 }
 
 // finishedEarlier reports whether a predecessor completed this run and left nothing to clean up.

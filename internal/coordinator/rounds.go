@@ -42,11 +42,10 @@ func (s *supervisor) startRounds(ctx context.Context, p *phase, tasks []int, bac
 
 func (s *supervisor) startRound(ctx context.Context, r protocol.Round) error {
 	if r.Phase == protocol.Reduce {
-		if r.Choice = s.tasks.choiceDigest; r.Choice != s.storedChoice {
-			if _, err := protocol.Put(ctx, s.Store, s.plan.Work.Choice(r.Choice), s.tasks.choice); err != nil {
-				return err
-			}
-			s.storedChoice = r.Choice
+		// Storing it for every round also replaces one that was lost.
+		r.Choice = s.tasks.choiceDigest
+		if _, err := protocol.Put(ctx, s.Store, s.plan.Work.Choice(r.Choice), s.tasks.choice); err != nil {
+			return err
 		}
 	}
 	if err := s.writeJournal(ctx, journalEntry{Round: &r}); err != nil {

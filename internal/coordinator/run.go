@@ -1,10 +1,8 @@
 package coordinator
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/kubereduce/kubereduce/internal/conf"
@@ -25,12 +23,11 @@ type run struct {
 
 	owner *owner
 	plan  *protocol.Plan
-	// old is the files in the output that publishing replaces.
-	old []store.Object
-	// publicationFiles is every publish record, which a success makes obsolete.
-	publicationFiles []store.Object
-	tasks            *ledger
-	counters         counters.Set
+	// publications are the publish records, and plans the folders, that a success makes obsolete.
+	publications []publication
+	plans        []string
+	tasks        *ledger
+	counters     counters.Set
 }
 
 // options are the job options that the coordinator acts on.
@@ -69,12 +66,20 @@ func (c *Coordinator) Run(ctx context.Context, job Job) (Outcome, error) {
 	err := r.run(ctx)
 	if err != nil && ctx.Err() != nil {
 		err = failure.Interrupted.Mark(context.Cause(ctx))
+	} else if err != nil {
+		// What was in the way may be this very run, which its predecessor has completed meanwhile.
+		if finished, _ := r.loadOwnSuccess(ctx); finished {
+			err = nil
+		}
 	}
 	return Outcome{Counters: r.counters, FailedTask: failedTask(err)}, err
 }
 
 func (r *run) run(ctx context.Context) (err error) {
 	if r.options, err = optionsOf(r.job); err != nil {
+		return err
+	}
+	if err := r.checkHomes(); err != nil {
 		return err
 	}
 	if done, err := r.finishedEarlier(ctx); done || err != nil {
@@ -99,9 +104,7 @@ func (r *run) run(ctx context.Context) (err error) {
 	defer r.owner.release(ctx)
 
 	if err = r.runAsOwner(ctx, draft); err != nil {
-		err = cmp.Or(context.Cause(ctx), err)
-		r.fail(ctx, err)
-		return err
+		return r.fail(ctx, err)
 	}
 	r.cleanUp(ctx)
 	return nil
@@ -112,60 +115,47 @@ func (r *run) runAsOwner(ctx context.Context, draft *draft) error {
 	if err != nil || past.finished {
 		return err
 	}
+	if err := r.probeLogs(ctx); err != nil {
+		return err
+	}
 	if r.plan = past.plan; r.plan == nil {
 		if err := r.storePlan(ctx, draft); err != nil {
 			return err
 		}
 	}
-	s, err := r.newSupervisor(ctx, past.plan != nil)
+	r.plans = []string{r.plan.ID}
+	if err := r.complete(ctx, past.plan != nil); !errors.Is(err, store.ErrRevoked) {
+		return err
+	}
+	if err := r.owner.check(ctx); err != nil {
+		return err
+	}
+	r.Log.Warn("A staged part is gone; making the unpublished parts again")
+	if err := r.revokeStaged(ctx, r.plan.ID, everyTicket); err != nil {
+		return err
+	}
+	return r.complete(ctx, true)
+}
+
+// complete runs the tasks that have no result, and publishes.
+func (r *run) complete(ctx context.Context, continuing bool) error {
+	s, err := r.newSupervisor(ctx, continuing)
 	if err != nil {
 		return err
 	}
-
-	if len(past.publications) > 0 {
-		if err := r.publishAgain(ctx, past.publications); !errors.Is(err, store.ErrRevoked) {
-			return err
-		}
-		if err := r.revokeStaged(ctx, r.plan.ID, everyTicket); err != nil {
-			return err
-		}
-		if s, err = r.newSupervisor(ctx, true); err != nil {
-			return err
-		}
-	}
-
 	if err := s.supervise(ctx); err != nil {
 		return err
 	}
 	r.counters = r.tasks.counters()
+	if err := r.options.Limits.Check(r.counters); err != nil {
+		return err
+	}
 	if r.job.Require != nil {
 		if err := r.job.Require(r.counters); err != nil {
 			return err
 		}
 	}
 	return r.publish(ctx, r.tasks.parts())
-}
-
-// fail leaves a failed run's account, and keeps its maps for -resume and replay.
-func (r *run) fail(ctx context.Context, cause error) {
-	if r.plan == nil || r.handsOver(ctx) {
-		return
-	}
-	state := protocol.Failed
-	if ctx.Err() != nil {
-		state = protocol.Killed
-	}
-	ctx, cancel := closingContext(ctx)
-	defer cancel()
-	if err := r.owner.check(ctx); err != nil {
-		return // what is there may be a successor's by now
-	}
-	if r.tasks != nil {
-		r.counters = r.tasks.counters()
-	}
-	if err := errors.Join(r.revokeStaged(ctx, r.plan.ID, everyTicket), r.storeRecord(ctx, state, cause), r.pruneLogs(ctx)); err != nil {
-		r.Log.Warn(fmt.Sprintf("Could not tidy up after the failure: %v", err))
-	}
 }
 
 // handsOver reports whether this coordinator was stopped, and so should leave the run as it is for its successor.

@@ -19,11 +19,10 @@ type supervisor struct {
 	*run
 	assignment protocol.Assignment
 	// live holds the rounds that the runner knows of.
-	live         map[string]bool
-	storedChoice string
+	live map[string]bool
 
 	journalLength int
-	inboxVersions map[store.Location]string
+	inbox         map[store.Location]letter
 	userCounters  counters.Set
 
 	lastResult, lastRecord time.Time
@@ -195,6 +194,7 @@ func (s *supervisor) reportFailures() error {
 	for _, failed := range failures {
 		firstLine, _, _ := strings.Cut(failed.Error(), "\n")
 		switch {
+		case s.tasks.task(failed.task).result != nil: // another attempt has succeeded meanwhile
 		case failed.final:
 			return failed.cause.Kind.Mark(failed)
 		case failed.cause.Kind == failure.Interrupted:

@@ -1,11 +1,10 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,8 +18,6 @@ const parallelRequests = 16
 // past is what earlier coordinators left that this one carries on with.
 type past struct {
 	plan *protocol.Plan
-	// publications are the publish records of that plan.
-	publications []publication
 	// finished says that a predecessor completed this very run.
 	finished bool
 }
@@ -46,24 +43,23 @@ func (r *run) takeOver(ctx context.Context, d *draft) (p past, err error) {
 	for _, id := range plans {
 		which := everyTicket
 		if p.plan != nil && id == p.plan.ID {
-			which = protocol.IsSuccessTicket
+			which = func(ticket store.Location) bool { return !protocol.IsPartTicket(ticket.Name()) }
 		}
 		if err := r.revokeStaged(ctx, id, which); err != nil {
 			return p, err
 		}
 	}
-	publications, err := r.storedPublications(ctx)
-	if err != nil {
+	if r.publications, err = r.storedPublications(ctx); err != nil {
 		return p, err
 	}
 	if p.finished, err = r.loadOwnSuccess(ctx); p.finished || err != nil {
-		r.plan = p.plan
-		return p, err
+		r.plans = slices.DeleteFunc(plans, func(id string) bool { return id > r.job.Run })
+		return p, cmp.Or(err, r.owner.check(ctx))
 	}
 	if p.plan == nil && d == nil {
 		return p, failure.Outage.Errorf("the plan of run %s vanished while this coordinator was waiting for the output", r.job.Run)
 	}
-	if err := r.acceptOutput(ctx, d, publications); err != nil {
+	if err := r.acceptOutput(ctx, d); err != nil {
 		return p, err
 	}
 	for _, id := range plans {
@@ -73,7 +69,6 @@ func (r *run) takeOver(ctx context.Context, d *draft) (p past, err error) {
 			}
 		}
 	}
-	p.publications = slices.DeleteFunc(publications, func(other publication) bool { return p.plan == nil || other.Plan != p.plan.ID })
 	return p, nil
 }
 
@@ -98,12 +93,21 @@ func (r *run) storedPlans(ctx context.Context) (ids []string, err error) {
 	return ids, err
 }
 
+// storedPlan takes a plan whose work folder is gone for absent, since no task of it could run.
+func (r *run) storedPlan(ctx context.Context, id string) (*protocol.Plan, error) {
+	plan, err := protocol.Get[protocol.Plan](ctx, r.Store, r.output.Plan(id), "")
+	if err == nil {
+		_, err = r.Store.Stat(ctx, plan.Work.Splits())
+	}
+	return plan, err
+}
+
 func (r *run) planToContinue(ctx context.Context, ids []string, d *draft) (*protocol.Plan, error) {
 	for _, id := range slices.Backward(ids) {
 		if id != r.job.Run && (!r.job.Resume || d == nil) {
 			continue
 		}
-		plan, err := protocol.Get[protocol.Plan](ctx, r.Store, r.output.Plan(id), "")
+		plan, err := r.storedPlan(ctx, id)
 		if protocol.IsAbsent(err) {
 			continue
 		}
@@ -119,56 +123,24 @@ func (r *run) planToContinue(ctx context.Context, ids []string, d *draft) (*prot
 	return nil, nil
 }
 
-func (r *run) acceptOutput(ctx context.Context, d *draft, publications []publication) error {
+func (r *run) acceptOutput(ctx context.Context, d *draft) error {
 	c, err := r.inspect(ctx)
 	if err != nil {
 		return err
 	}
-	if err := r.judge(c, publications); err != nil {
+	if err := cmp.Or(r.owner.check(ctx), r.judge(c)); err != nil {
 		return err
 	}
-	if r.old = c.results; d != nil {
-		if err := r.checkInputsSurvive(d.inputs); err != nil {
+	if d != nil {
+		if err := r.checkInputsSurvive(d.inputs, c.results); err != nil {
 			return err
 		}
 	}
 	dead := r.owner.predecessors
-	for _, p := range publications {
+	for _, p := range r.publications {
 		dead = append(dead, p.Run)
 	}
 	return r.markDead(ctx, dead, c.complete)
-}
-
-func everyTicket(string) bool { return true }
-
-// revokeStaged makes sure that a plan's staged files, or those that which picks by name, are never published.
-func (r *run) revokeStaged(ctx context.Context, plan string, which func(name string) bool) error {
-	tickets, err := r.Store.List(ctx, r.output.Tickets(plan), "")
-	if err != nil {
-		return err
-	}
-	tickets = slices.DeleteFunc(tickets, func(ticket store.Object) bool { return !which(ticket.Location.Name()) })
-	return inParallel(ctx, tickets, func(ctx context.Context, _ int, ticket store.Object) error {
-		return r.Store.Revoke(ctx, ticket.Location)
-	})
-}
-
-// removePlan deletes the plan first, which tells any attempt that is still running to stop.
-func (r *run) removePlan(ctx context.Context, id string) error {
-	if err := r.Store.Delete(ctx, store.Object{Location: r.output.Plan(id)}); err != nil {
-		return err
-	}
-	if err := r.revokeStaged(ctx, id, everyTicket); err != nil {
-		return err
-	}
-	work, err := protocol.Get[protocol.Work](ctx, r.Store, r.output.WorkPointer(id), "")
-	if err == nil && work.Name() == id {
-		err = r.Store.RemoveAll(ctx, work.Location)
-	}
-	if err != nil && !protocol.IsAbsent(err) {
-		return err
-	}
-	return r.Store.RemoveAll(ctx, r.output.PlanDir(id))
 }
 
 func (r *run) storedPublications(ctx context.Context) ([]publication, error) {
@@ -176,32 +148,15 @@ func (r *run) storedPublications(ctx context.Context) ([]publication, error) {
 	if err != nil {
 		return nil, err
 	}
-	var publications []publication
-	for _, file := range files {
-		r.publicationFiles = append(r.publicationFiles, store.Object{Location: file.Location})
-		if strings.HasPrefix(file.Location.Name(), ".") {
-			continue // never completed
+	records, err := readAll[publication](ctx, r.Store, files)
+	publications := make([]publication, len(files))
+	for i, record := range records {
+		if record != nil {
+			publications[i] = *record
 		}
-		p, err := protocol.Get[publication](ctx, r.Store, file.Location, "")
-		if err == nil {
-			publications = append(publications, *p)
-		} else if !protocol.IsAbsent(err) {
-			return nil, err
-		}
+		publications[i].file = files[i].Location
 	}
-	return publications, nil
-}
-
-// cleanUp follows a publish. What it misses, the next run on the output removes.
-func (r *run) cleanUp(ctx context.Context) {
-	ctx = context.WithoutCancel(ctx)
-	err := r.Store.Delete(ctx, r.publicationFiles...)
-	if err == nil && r.plan != nil {
-		err = r.removePlan(ctx, r.plan.ID)
-	}
-	if err := errors.Join(err, r.pruneLogs(ctx)); err != nil {
-		r.Log.Warn(fmt.Sprintf("The output is complete, but cleaning up failed: %v", err))
-	}
+	return publications, err
 }
 
 func inParallel[T any](ctx context.Context, items []T, do func(context.Context, int, T) error) error {

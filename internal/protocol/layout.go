@@ -63,8 +63,11 @@ func (o Output) Tickets(plan string) store.Location { return o.PlanDir(plan).Joi
 // TicketName names the ticket of a file that an attempt or an owner stages.
 func TicketName(stager, file string) string { return stager + "." + file }
 
-// IsSuccessTicket reports whether a ticket is for the marker rather than a part.
-func IsSuccessTicket(name string) bool { return strings.HasSuffix(name, "."+SuccessName) }
+// IsPartTicket reports whether a ticket is for a part rather than for a file of a coordinator's.
+func IsPartTicket(name string) bool {
+	_, file, _ := strings.Cut(name, ".")
+	return IsPartName(file)
+}
 
 var partPattern = regexp.MustCompile(`^part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|zst|snappy|lz4))?$`)
 
