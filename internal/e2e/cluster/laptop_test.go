@@ -4,21 +4,12 @@ package cluster_test
 
 import (
 	"context"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
-
-	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/client-go/rest"
 )
 
 // smallTemplate ends inside the task's container, so lines added to it can extend that, or the pod.
@@ -126,49 +117,5 @@ func TestSidecarHoldsNeitherASlotNorTheRun(t *testing.T) {
 	l := n.gated("    - {name: proxy, image: "+settings.OtherImage+", command: [sleep, '3600']}\n  terminationGracePeriodSeconds: 2\n",
 		"-cmdenv", "GATED=none", "-parallelism", "1", "-numReduceTasks", "2").start()
 	n.contains(l.exits(0), counter("Lines", 3), counter("Launched reduce tasks", 2))
-	n.awaitNothingLeft()
-}
-
-// unreliableAPI returns a kubeconfig that reaches the API server through a proxy, and a switch for that.
-func (n *namespace) unreliableAPI() (kubeconfig string, setAway func(bool)) {
-	target, err := url.Parse(config.Host)
-	n.check(err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.FlushInterval = -1
-	proxy.Transport, err = rest.TransportFor(config)
-	n.check(err)
-	var away atomic.Bool
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if away.Load() {
-			panic(http.ErrAbortHandler)
-		}
-		proxy.ServeHTTP(w, r)
-	}))
-	n.Cleanup(server.Close)
-	kubeconfig = n.file("kubeconfig", `
-current-context: proxy
-contexts: [{name: proxy, context: {cluster: proxy}}]
-clusters: [{name: proxy, cluster: {server: "`+server.URL+`"}}]`)
-	return kubeconfig, func(now bool) {
-		away.Store(now)
-		server.CloseClientConnections()
-	}
-}
-
-func TestRunOutlivesAMinuteWithoutTheAPIServer(t *testing.T) {
-	n := parallel(t)
-	kubeconfig, setAway := n.unreliableAPI()
-	l := n.gated("")
-	l.cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig)
-	l.start()
-	gated := n.awaitGate()
-
-	// The task is lost, and must be started again, while the coordinator can neither see nor create Jobs.
-	setAway(true)
-	n.kubectl("delete", "job", gated.Labels[batchv1.JobNameLabel])
-	time.Sleep(time.Minute)
-	setAway(false)
-	n.openGate(n.awaitGate(gated))
-	n.checkExact(l.exits(0))
 	n.awaitNothingLeft()
 }

@@ -89,6 +89,7 @@ func TestPodThatNeverStartsIsReplaced(t *testing.T) {
 	log := l.start().exits(0)
 	n.checkExact(log)
 	n.contains(log, "did not start on node")
+	n.equal("a harmless warning is given as the cause", strings.Contains(log, "cannot start"), false)
 	n.awaitNothingLeft()
 }
 
@@ -98,5 +99,4 @@ func TestFullDiskNamesTheLimit(t *testing.T) {
 		"streaming", "-input", n.upload(n.file("in", "line\n"), "in"), "-output", n.s3("out"), "-Dmapreduce.job.maps=1",
 		"-mapper", "sh -c 'head -c 5000000 /dev/zero >big; sleep 600'")
 	n.contains(l.start().exits(1), "filled its disk; raise the chart's tasks.resources.limits.ephemeral-storage")
-	n.Log(l.output())
 }

@@ -168,13 +168,20 @@ func (a *api) deleteJob(ctx context.Context, name string) error {
 	return nil
 }
 
-// lastWarning returns the newest warning about an object, or nil.
-func (a *api) lastWarning(ctx context.Context, object types.UID) (*corev1.Event, error) {
+// lastFailure returns the newest event that tells of a failure to do with an object, or nil.
+func (a *api) lastFailure(ctx context.Context, object types.UID) (*corev1.Event, error) {
 	list, err := a.events.List(ctx, metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.uid=" + string(object)})
-	if err != nil || len(list.Items) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	return new(slices.MaxFunc(list.Items, func(a, b corev1.Event) int {
+	// Other warnings hold nothing up, and a pod's status tells whether it is still unscheduled.
+	failures := slices.DeleteFunc(list.Items, func(e corev1.Event) bool {
+		return !strings.HasPrefix(e.Reason, "Failed") || e.Reason == "FailedScheduling"
+	})
+	if len(failures) == 0 {
+		return nil, nil
+	}
+	return new(slices.MaxFunc(failures, func(a, b corev1.Event) int {
 		return a.LastTimestamp.Compare(b.LastTimestamp.Time)
 	})), nil
 }

@@ -72,7 +72,7 @@ func (c *cluster) inspect(r *round) func(context.Context) {
 	}
 	if suspect := r.suspect(job.UID); suspect != "" {
 		return func(ctx context.Context) {
-			warning, err := c.api.lastWarning(ctx, suspect)
+			warning, err := c.api.lastFailure(ctx, suspect)
 			c.noticeRefusal(err)
 			if warning != nil {
 				c.mu.Lock()
