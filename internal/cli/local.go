@@ -19,9 +19,11 @@ func startLocalRunner(parallelism int) (r *local.Runner, tempDir string, stop fu
 	if tempDir, err = filepath.Abs(tempDir); err != nil {
 		return nil, "", nil, err
 	}
-	r = local.New(parallelism, local.Processes([]string{self, taskCommand}, tempDir))
+	processes := &local.Processes{Command: []string{self, taskCommand}, TempDir: tempDir}
+	r = local.New(parallelism, processes.Launch)
 	return r, tempDir, func() {
 		r.Close()
+		processes.Close()
 		_ = os.RemoveAll(tempDir) // the system clears what a script has made unremovable
 	}, nil
 }

@@ -17,6 +17,7 @@ const (
 	ReduceAttempts    = "mapreduce.reduce.maxattempts"
 	MapSpeculative    = "mapreduce.map.speculative"
 	ReduceSpeculative = "mapreduce.reduce.speculative"
+	TasksPerProcess   = "mapreduce.job.jvm.numtasks"
 	DefaultFS         = "fs.defaultFS"
 	CacheFiles        = "mapreduce.job.cache.files"
 	CacheArchives     = "mapreduce.job.cache.archives"
@@ -62,6 +63,7 @@ var currentNames = map[string]string{
 	"mapred.reduce.max.attempts":                ReduceAttempts,
 	"mapred.map.tasks.speculative.execution":    MapSpeculative,
 	"mapred.reduce.tasks.speculative.execution": ReduceSpeculative,
+	"mapred.job.reuse.jvm.num.tasks":            TasksPerProcess,
 	"fs.default.name":                           DefaultFS,
 	"mapred.cache.files":                        CacheFiles,
 	"mapred.cache.archives":                     CacheArchives,
@@ -92,7 +94,7 @@ var currentNames = map[string]string{
 func Current(name string) string { return cmp.Or(currentNames[name], name) }
 
 var tuningName = regexp.MustCompile(`^(yarn|dfs|ipc|io|hadoop|fs\.(s3a|gs)|mapreduce\.(framework|cluster|jobhistory|jobtracker|tasktracker|client|shuffle|local))\.` +
-	`|^mapred(uce)?\..*(\.(java\.opts|memory\.mb|vcores|queuename|priority|ubertask|slowstart|jvm|log\.level|maxpercent|percent|acl-[a-z]+-job|tags|tracker|node-label-expression|running)|` +
+	`|^mapred(uce)?\..*(\.(java\.opts|memory\.mb|vcores|queuename|priority|ubertask|slowstart|log\.level|maxpercent|percent|acl-[a-z]+-job|tags|tracker|node-label-expression|running)|` +
 	`\.(io\.sort|shuffle|merge|map\.output\.compress|compress\.type|algorithm\.version|create\.symlink))($|\.)`)
 
 // WithoutEffect returns the options of c that only tune YARN, HDFS or the JVM.

@@ -69,5 +69,7 @@ func (l *TaskList) UnmarshalText(text []byte) error {
 // IndexVariable holds a task's position in its round. Kubernetes sets it for Indexed Jobs.
 const IndexVariable = "JOB_COMPLETION_INDEX"
 
-// LifelineVariable, if set, tells a task to stop when its standard input ends.
+// LifelineVariable, if set, says that a task's standard input is a socket to its
+// coordinator. The task stops when that ends. After a success it may write a
+// byte there, and is then sent another attempt's variables as a JSON array.
 const LifelineVariable = VariablePrefix + "LIFELINE"

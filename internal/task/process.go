@@ -1,7 +1,6 @@
 package task
 
 import (
-	"fmt"
 	"io"
 	"log"
 	"os"
@@ -35,9 +34,11 @@ func (p *process) takeOver(a *attempt) error {
 	if err != nil {
 		return err
 	}
-	p.copied = make(chan struct{})
+	copied := make(chan struct{})
+	p.copied = copied
 	go func() {
-		defer close(p.copied)
+		defer close(copied)
+		defer printed.Close()
 		_, _ = io.Copy(a.Log, printed)
 	}()
 	os.Stdout, os.Stderr = printer, printer
@@ -61,10 +62,14 @@ func (p *process) release() {
 	p.copied = nil
 }
 
-// execProgram returns only if it fails. The temporary folder is the run's own,
-// so tasks on one machine share one copy of the binary.
+// execProgram returns only if it fails.
 func execProgram(a *attempt) error {
 	program := *a.Plan.Program
+	// A local copy is run where it is, unless its volume forbids that.
+	if path := program.Object.Location.String(); program.Object.Location.IsLocal() && os.Chmod(path, 0o755) == nil {
+		_ = execFile(path, program.Name)
+	}
+	// The temporary folder is the run's own, so tasks on one machine share one download.
 	path := filepath.Join(os.TempDir(), program.Digest)
 	if _, err := os.Stat(path); err != nil {
 		download := program
@@ -76,10 +81,14 @@ func execProgram(a *attempt) error {
 			return err
 		}
 	}
-	if err := ship.CheckProgram(path, program.Name, runtime.GOOS, runtime.GOARCH); err != nil {
+	return execFile(path, program.Name)
+}
+
+func execFile(path, name string) error {
+	if err := ship.CheckProgram(path, name, runtime.GOOS, runtime.GOARCH); err != nil {
 		return err
 	}
-	err := syscall.Exec(path, []string{program.Name}, append(os.Environ(), ownProgramVariable+"=true"))
-	return failure.Usage.Mark(fmt.Errorf("start -task %s: %w; if it needs a C library that is not here, build it with: %s",
-		program.Name, err, ship.BuildLine(program.Name, runtime.GOOS, runtime.GOARCH)))
+	err := syscall.Exec(path, []string{name}, append(os.Environ(), ownProgramVariable+"=true"))
+	return failure.Usage.Errorf("start -task %s: %w; if it needs a C library that is not here, build it with: %s",
+		name, err, ship.BuildLine(name, runtime.GOOS, runtime.GOARCH))
 }

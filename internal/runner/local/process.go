@@ -2,77 +2,73 @@ package local
 
 import (
 	"context"
-	"errors"
-	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
+	"sync"
 
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/runner"
 )
 
-// killAfter is how long a task has to tidy up once it is told to stop.
-const killAfter = time.Second
+// Processes runs attempts in child processes, with the variables that a pod
+// would have. One that offers to is given the next attempt too, since starting
+// takes longer than a small task does.
+type Processes struct {
+	// Command is the task program.
+	Command []string
+	// TempDir takes its temporary files. Nobody else may write to it.
+	TempDir string
 
-// Processes returns a Launch that starts command as a child process, as a pod
-// would. Its temporary files go in tempDir, which nobody else may write to.
-func Processes(command []string, tempDir string) Launch {
-	return func(ctx context.Context, round runner.Round, index int) string {
-		task := exec.CommandContext(ctx, command[0], command[1:]...)
-		task.Env = slices.Concat(inherited(), round.Env, []string{
-			protocol.IndexVariable + "=" + strconv.Itoa(index), protocol.LifelineVariable + "=true", "TMPDIR=" + tempDir,
-		})
-		// In a group of its own it hears of Ctrl-C only from the coordinator.
-		task.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-		task.WaitDelay = killAfter
-		task.Cancel = func() error {
-			return errors.Join(task.Process.Signal(syscall.SIGTERM), task.Process.Signal(syscall.SIGCONT))
-		}
+	mutex sync.Mutex
+	idle  []*worker
+}
 
-		var output crashOutput
-		var sink io.Writer = &output
-		if round.Assignment.Foreground {
-			sink = os.Stderr
+// Launch is a [Launch].
+func (p *Processes) Launch(ctx context.Context, round runner.Round, index int) string {
+	env := slices.Concat(round.Env, []string{protocol.IndexVariable + "=" + strconv.Itoa(index)})
+	w := p.reuse(env)
+	if w == nil {
+		var err error
+		env = slices.Concat(inherited(), env, []string{protocol.LifelineVariable + "=true", "TMPDIR=" + p.TempDir})
+		if w, err = startWorker(p.Command, env, round.Assignment.Foreground); err != nil {
+			return err.Error()
 		}
-		task.Stdout, task.Stderr = sink, sink
-		// The pipe closes when this process ends, however it does.
-		_, err := task.StdinPipe()
-		if err == nil {
-			err = task.Run()
-		}
-		if task.Process != nil {
-			_ = syscall.Kill(-task.Process.Pid, syscall.SIGKILL) // whatever a Go job started and left
-		}
-		return describeEnd(err, string(output))
 	}
+	if !w.awaitIdle(ctx) {
+		return w.describeEnd()
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.idle = append(p.idle, w)
+	return "it reported success"
+}
+
+// reuse hands an attempt to an idle process, if one is still alive.
+func (p *Processes) reuse(env []string) *worker {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for len(p.idle) > 0 {
+		w := p.idle[0]
+		if p.idle = p.idle[1:]; w.assign(env) == nil {
+			return w
+		}
+		w.end()
+	}
+	return nil
+}
+
+// Close ends the idle processes. Call it once no attempt is running.
+func (p *Processes) Close() {
+	var ending sync.WaitGroup
+	for _, w := range p.idle {
+		ending.Go(w.end)
+	}
+	ending.Wait()
 }
 
 // inherited leaves out the coordinator's own settings, which a script that runs a job of its own would pick up.
 func inherited() []string {
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "MR_") })
-}
-
-func describeEnd(err error, output string) string {
-	text := "exit status 0"
-	if err != nil {
-		text = err.Error()
-	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL {
-		text += " (if the machine ran out of memory, lower -memory or -parallelism)"
-	}
-	return strings.TrimSpace(text + "\n" + output)
-}
-
-// crashOutput keeps the start of a task's output, where Go's runtime gives the cause of a crash.
-type crashOutput []byte
-
-func (o *crashOutput) Write(p []byte) (int, error) {
-	const limit = 1500
-	*o = append(*o, p[:min(len(p), limit-len(*o))]...)
-	return len(p), nil
 }

@@ -1,0 +1,51 @@
+package task
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"strings"
+
+	"github.com/kubereduce/kubereduce/internal/failure"
+)
+
+// lifeline is the socket to a local coordinator.
+type lifeline struct {
+	socket      *os.File
+	assignments chan []string
+}
+
+// listen returns a context that ends when the coordinator does.
+func listen(ctx context.Context) (context.Context, *lifeline) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	l := &lifeline{socket: os.Stdin, assignments: make(chan []string, 1)}
+	go func() {
+		defer cancel(failure.Interrupted.Errorf("its coordinator is gone"))
+		for decoder := json.NewDecoder(l.socket); ; {
+			var env []string
+			if decoder.Decode(&env) != nil {
+				return
+			}
+			l.assignments <- env
+		}
+	}()
+	return ctx, l
+}
+
+// awaitAssignment offers to run another attempt, and puts it in the environment.
+func (l *lifeline) awaitAssignment(ctx context.Context) bool {
+	if _, err := l.socket.WriteString("\n"); err != nil {
+		return false
+	}
+	select {
+	case <-ctx.Done():
+		return false
+	case env := <-l.assignments:
+		for _, variable := range env {
+			if name, value, _ := strings.Cut(variable, "="); os.Setenv(name, value) != nil {
+				return false
+			}
+		}
+		return true
+	}
+}
