@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/kubereduce/kubereduce/internal/console"
 	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/fsshell"
 )
@@ -105,7 +106,7 @@ func parseWithStore(settings any, stores *StoreSettings, args []string) (words [
 // toStdout gives write the standard output. A terminal gets only text, and a reader may stop early, as head does.
 func toStdout(write func(io.Writer) error) error {
 	if term.IsTerminal(int(os.Stdout.Fd())) {
-		terminal := fsshell.CleanWriter(os.Stdout)
+		terminal := console.CleanWriter(os.Stdout)
 		defer terminal.Close()
 		return write(terminal)
 	}

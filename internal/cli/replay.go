@@ -36,10 +36,7 @@ func replayCommand() command {
 
 func runReplay(ctx context.Context, args []string) error {
 	var settings replaySettings
-	if err := readVariables(&settings.StoreSettings); err != nil {
-		return err
-	}
-	words, err := parseFlags(&settings, args)
+	words, err := parseWithStore(&settings, &settings.StoreSettings, args)
 	if err != nil {
 		return err
 	}

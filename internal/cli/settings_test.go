@@ -14,7 +14,8 @@ var update = flag.Bool("update", false, "rewrite the table of flags in the setti
 const settingsPage = "../../docs/settings.md"
 
 func flagsTable() string {
-	table := "<!-- flags -->\n| Flag | Variable | Meaning (default) |\n|---|---|---|\n"
+	var table strings.Builder
+	table.WriteString("<!-- flags -->\n| Flag | Variable | Meaning (default) |\n|---|---|---|\n")
 	code := func(text string) string { return strings.TrimSuffix("`"+strings.TrimSpace(text)+"`", "``") }
 	variables := variablesOf(&runSettings{})
 	for _, o := range optionsOf(&runSettings{}) {
@@ -23,10 +24,10 @@ func flagsTable() string {
 			usage = "-" + o.names[0] + " " + o.Tag.Get("arg")
 		}
 		if meaning := o.Tag.Get("desc"); meaning != "" {
-			table += fmt.Sprintf("| %s | %s | %s |\n", code(usage), code(variables[o.Name]), meaning)
+			fmt.Fprintf(&table, "| %s | %s | %s |\n", code(usage), code(variables[o.Name]), meaning)
 		}
 	}
-	return table + "<!-- end of flags -->"
+	return table.String() + "<!-- end of flags -->"
 }
 
 func readFile(t *testing.T, path string) string {

@@ -7,11 +7,8 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -67,20 +64,4 @@ func (h textHandler) WithGroup(string) slog.Handler          { return h }
 // Handle indents further lines, so that users' text cannot pass for a line of the log.
 func (h textHandler) Handle(_ context.Context, record slog.Record) error {
 	return h.console.writeLine(record.Time, record.Level, strings.ReplaceAll(Clean(record.Message), "\n", "\n    "))
-}
-
-// Clean spells out whatever in text could act on a terminal. Tabs and line ends stay.
-func Clean(text string) string {
-	text = strings.ReplaceAll(text, "\r\n", "\n")
-	var clean strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 || unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
-			clean.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
-		} else {
-			clean.WriteString(text[:size])
-		}
-		text = text[size:]
-	}
-	return clean.String()
 }

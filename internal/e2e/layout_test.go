@@ -48,7 +48,7 @@ func TestImportsPointDown(t *testing.T) {
 			if ours, ok := strings.CutPrefix(path, "./"); ok && layerOf(ours) < layerOf(name) {
 				t.Errorf("%s imports %s, which is above it", name, ours)
 			}
-			if within(path, "gocloud.dev", "github.com/aws", "cloud.google.com", "google.golang.org/api") && !within(name, "internal/store") {
+			if within(path, "gocloud.dev", "github.com/aws", "cloud.google.com", "google.golang.org/api") && !within(name, "internal/store", "internal/bench") {
 				t.Errorf("%s imports %s, which only the store may", name, path)
 			}
 			if within(name, "internal/jobs/delaycount", "internal/jobs/wordcount", "internal/jobs/sort") && within(path, "./internal") {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kubereduce/kubereduce/internal/console"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
 
@@ -99,7 +100,7 @@ func (s Shell) spell(at store.Location, pattern string) string {
 			text, _ = filepath.Rel(here, text) // both are absolute
 		}
 	}
-	return CleanLine(text)
+	return console.CleanLine(text)
 }
 
 func isLink(at store.Location) bool {

@@ -13,7 +13,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/kubereduce/kubereduce/internal/console"
-	"github.com/kubereduce/kubereduce/internal/fsshell"
 )
 
 // PrintRuns writes a table with a line for each run.
@@ -26,7 +25,7 @@ func (r Reader) PrintRuns(w io.Writer, runs []Run) error {
 			copy(cells[2:], []string{run.Job, run.Started.Local().Format(time.DateTime), Duration(run.Took()), Size(run.InputBytes)})
 		}
 		for i, cell := range cells {
-			cells[i] = fsshell.CleanLine(cell)
+			cells[i] = console.CleanLine(cell)
 		}
 		fmt.Fprintln(table, strings.TrimSuffix(strings.Join(cells, "\t"), "\t"))
 	}
@@ -39,7 +38,7 @@ func (r Reader) PrintLogs(ctx context.Context, w io.Writer, logs []Log) error {
 	for batch := range slices.Chunk(logs, parallelRequests) {
 		for _, text := range r.Read(ctx, batch) {
 			unread = append(unread, text.Err)
-			if _, err := fmt.Fprintf(w, "==> %s <==\n%s", fsshell.CleanLine(text.heading()), text.body()); err != nil {
+			if _, err := fmt.Fprintf(w, "==> %s <==\n%s", console.CleanLine(text.heading()), text.body()); err != nil {
 				return err
 			}
 		}
