@@ -5,6 +5,7 @@ package cluster_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,14 +21,14 @@ const chaosValues = `
 input: BUCKET/in
 output: BUCKET/out
 mapper: python3 mapper.py
-reducer: sh -c 'sleep 2; cut -f2'
+reducer: sh -c 'sleep 6; cut -f2'
 reducers: 3
 parallelism: 4
 conf: {mapreduce.job.maps: 4, mapreduce.input.fileinputformat.split.maxsize: 3000, mapreduce.map.maxattempts: 8, mapreduce.reduce.maxattempts: 8}
 files:
   mapper.py: |
     import random, sys, time
-    time.sleep(2)
+    time.sleep(6)
     for line in sys.stdin:
         print(random.random(), line, sep="\t", end="")
         print("reporter:counter:Test,Lines,1", file=sys.stderr)
@@ -53,7 +54,11 @@ func TestExactlyOnceWhilePodsAreDeleted(t *testing.T) {
 			for _, selector := range victims {
 				n.deleteOne(selector, random)
 			}
-			n.contains(n.succeeds(), counter("Map input records", count), counter("Lines", count), counter("Reduce output records", count))
+			// The last coordinator's log may have gone with its pod.
+			n.succeeds()
+			counters := n.run(coordinator(), "counters", n.s3("out"))
+			n.Log(regexp.MustCompile(`(Killed|Failed) \w+ tasks=\d+`).FindAllString(counters, -1))
+			n.contains(counters, counter("Map input records", count), counter("Lines", count), counter("Reduce output records", count))
 			if got := slices.Sorted(strings.FieldsSeq(n.parts(n.s3("out")))); !slices.Equal(got, lines) {
 				n.Errorf("the output has %d lines, and not each of the %d once", len(got), count)
 			}

@@ -136,7 +136,7 @@ func TestBackupOvertakesAStraggler(t *testing.T) {
 
 // The store is a sidecar here, which answers every request with 503.
 func TestKubernetesRetriesAnOutage(t *testing.T) {
-	n := parallel(t)
+	n := mostlyWaiting(t)
 	n.install(`
 output: s3://away/out
 env: {AWS_ENDPOINT_URL: "http://127.0.0.1:9000"}

@@ -42,7 +42,18 @@ type namespace struct {
 	dir  string
 }
 
+// busy limits the tests that keep the node busy, whatever -parallel is.
+var busy = make(chan struct{}, 7)
+
 func parallel(t *testing.T) *namespace {
+	t.Parallel()
+	busy <- struct{}{}
+	t.Cleanup(func() { <-busy })
+	return newNamespace(t)
+}
+
+// mostlyWaiting is for a long test with little to do, which may as well start first.
+func mostlyWaiting(t *testing.T) *namespace {
 	t.Parallel()
 	return newNamespace(t)
 }

@@ -67,7 +67,7 @@ func TestMissingSecretIsNamedAtInstallAndMeetsTheDeadline(t *testing.T) {
 }
 
 func TestWaitingForRoomIsNoFailure(t *testing.T) {
-	n := parallel(t)
+	n := mostlyWaiting(t)
 	n.kubectl("create", "quota", "one", "--hard=pods=1")
 	n.kubectl("wait", "quota/one", "--for=jsonpath={.status.used}")
 	const startTimeout = 30 * time.Second
@@ -94,7 +94,7 @@ func TestPodThatNeverStartsIsReplaced(t *testing.T) {
 }
 
 func TestFullDiskNamesTheLimit(t *testing.T) {
-	n := parallel(t)
+	n := mostlyWaiting(t)
 	l := n.laptop("      volumeMounts: [{name: small, mountPath: /tmp}]\n  volumes: [{name: small, emptyDir: {sizeLimit: 1Mi}}]\n",
 		"streaming", "-input", n.upload(n.file("in", "line\n"), "in"), "-output", n.s3("out"), "-Dmapreduce.job.maps=1",
 		"-mapper", "sh -c 'head -c 5000000 /dev/zero >big; sleep 600'")

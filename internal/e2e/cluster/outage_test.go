@@ -58,7 +58,7 @@ func (api *unreliableAPI) leaveForAMinute() {
 }
 
 func TestJobDeletedWhileTheAPIServerIsAway(t *testing.T) {
-	n := parallel(t)
+	n := mostlyWaiting(t)
 	l := n.gated("")
 	api := l.throughUnreliableAPI()
 	l.start()
@@ -71,7 +71,7 @@ func TestJobDeletedWhileTheAPIServerIsAway(t *testing.T) {
 }
 
 func TestAPIServerLeavesWhileAJobIsCreated(t *testing.T) {
-	n := parallel(t)
+	n := mostlyWaiting(t)
 	l := n.gated("", "-start-timeout", "30s")
 	api := l.throughUnreliableAPI()
 	api.leavesAtCreate.Store(true)

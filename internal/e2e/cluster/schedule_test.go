@@ -11,7 +11,7 @@ import (
 )
 
 func TestScheduledRunFailsAndIsRerunForTheSameTime(t *testing.T) {
-	n := parallel(t)
+	n := mostlyWaiting(t)
 	notes := n.install(`
 schedule: "* * * * *"
 timeZone: Asia/Seoul
