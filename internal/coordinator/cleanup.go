@@ -15,19 +15,32 @@ import (
 // cleanUp follows a publish. What it misses, the next run on the output removes.
 func (r *run) cleanUp(ctx context.Context) {
 	ctx = context.WithoutCancel(ctx)
+	if err := errors.Join(r.removeObsolete(ctx), r.pruneLogs(ctx)); err != nil {
+		r.Log.Warn(fmt.Sprintf("The output is complete, but cleaning up failed: %v", err))
+	}
+}
+
+func (r *run) removeObsolete(ctx context.Context) error {
+	unlock, err := r.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// A successor with -resume may be working from the same plan.
+	if err := r.owner.check(ctx); err != nil {
+		return err
+	}
 	var records []store.Object
 	for _, p := range r.publications {
 		records = append(records, store.Object{Location: p.file})
 	}
-	err := r.Store.Delete(ctx, records...)
+	if err := r.Store.Delete(ctx, records...); err != nil {
+		return err
+	}
 	for _, id := range r.plans {
-		if err == nil {
-			err = r.removePlan(ctx, id)
-		}
+		err = errors.Join(err, r.removePlan(ctx, id))
 	}
-	if err := errors.Join(err, r.pruneLogs(ctx)); err != nil {
-		r.Log.Warn(fmt.Sprintf("The output is complete, but cleaning up failed: %v", err))
-	}
+	return err
 }
 
 // fail tidies up after err, and returns the cause of the run's end.

@@ -167,6 +167,7 @@ func (s *supervisor) emptyInbox(ctx context.Context) (results, progress []*proto
 		case report.State == protocol.Running:
 			progress = append(progress, report)
 		default:
+			thinSamples(report, s.plan.Maps)
 			results = append(results, report)
 		}
 	}

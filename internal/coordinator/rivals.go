@@ -34,7 +34,6 @@ type rivalWatch struct {
 
 // look returns a rival that may be alive, if there is one.
 func (w *rivalWatch) look(ctx context.Context, self string) (alive *rival, err error) {
-	asked := time.Now() // a slow listing is not the rival's silence
 	files, err := w.Store.List(ctx, w.output.Owners(), "")
 	if err != nil {
 		return nil, err
@@ -64,7 +63,7 @@ func (w *rivalWatch) look(ctx context.Context, self string) (alive *rival, err e
 	}
 	for _, r := range w.rivals {
 		hasKey := !strings.HasSuffix(r.files[0].Location.Key, beatSuffix)
-		if hasKey && !r.isDeadHere(w.host) && asked.Sub(r.heard) < w.Patience {
+		if hasKey && !r.isDeadHere(w.host) && time.Since(r.heard) < w.Patience {
 			alive = r
 		}
 	}

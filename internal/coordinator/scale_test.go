@@ -45,6 +45,9 @@ func BenchmarkLargeJob(b *testing.B) {
 			for b.Loop() {
 				server := storetest.Files(b)
 				s := &largeStore{Store: server.Store(b)}
+				if err := s.Put(b.Context(), server.Root.Join("in", "stand-in"), nil); err != nil {
+					b.Fatal(err)
+				}
 				job := coordinator.Job{
 					Run: protocol.RunID(time.Now(), ""), Replaceable: true, Inputs: []string{server.Root.Join("in").String()}, Output: server.Root.Join("out"),
 					Conf: conf.Conf{conf.MapSpeculative: "false", conf.ReduceSpeculative: "false"}, Reducers: reducers, Sorted: c.keySize > 0,
@@ -75,11 +78,10 @@ type largeStore struct {
 func (s *largeStore) List(ctx context.Context, dir store.Location, prefix string) ([]store.Object, error) {
 	files, err := s.Store.List(ctx, dir, prefix)
 	switch {
-	case prefix == "in":
-		files = []store.Object{{Location: dir.Join(prefix), IsDir: true}}
 	case dir.Name() == "inbox":
 		s.polls = append(s.polls, len(files))
 	case dir.Name() == "in":
+		files = nil
 		for i := range inputFiles {
 			name := fmt.Sprintf("events-2027-01-02-host-%06d-%032x.json", i, rand.Uint64())
 			files = append(files, store.Object{Location: dir.Join(name), Size: fileSize, Version: fmt.Sprintf("%032x", rand.Uint64())})

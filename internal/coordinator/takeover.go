@@ -54,7 +54,7 @@ func (r *run) takeOver(ctx context.Context, d *draft) (p past, err error) {
 	}
 	if p.finished, err = r.loadOwnSuccess(ctx); p.finished || err != nil {
 		r.plans = slices.DeleteFunc(plans, func(id string) bool { return id > r.job.Run })
-		return p, cmp.Or(err, r.owner.check(ctx))
+		return p, err
 	}
 	if p.plan == nil && d == nil {
 		return p, failure.Outage.Errorf("the plan of run %s vanished while this coordinator was waiting for the output", r.job.Run)

@@ -92,6 +92,28 @@ func TestATaskHasFourAttempts(t *testing.T) {
 	}
 }
 
+func TestEvictionsAreFreeUpToACap(t *testing.T) {
+	t.Parallel()
+	for evictions := 20; evictions <= 21; evictions++ {
+		t.Run(fmt.Sprint(evictions), func(t *testing.T) {
+			onFiles(t, func(w *world) {
+				w.job.Conf[conf.MapAttempts] = "1"
+				w.attemptScript = func(id protocol.TaskID, try int) script {
+					if id == firstMap && try < evictions {
+						return first("commit", "", evict)
+					}
+					return nil
+				}
+				if evictions == 20 {
+					w.finishes()
+				} else {
+					w.fails(w.run(nil), failure.Outage, "map-0")
+				}
+			})
+		})
+	}
+}
+
 func TestLateAttemptLeavesNoTrace(t *testing.T) {
 	t.Parallel()
 	for _, verb := range []string{"stage", "finish", "put"} {

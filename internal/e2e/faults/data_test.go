@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/kubereduce/kubereduce/internal/conf"
 	"github.com/kubereduce/kubereduce/internal/failure"
@@ -69,6 +70,34 @@ func TestDamagedMapOutputRunsItsMapAndEveryReducerAgain(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestReducerOfAnEarlierChoiceDoesNotCount(t *testing.T) {
+	t.Parallel()
+	onFiles(t, func(w *world) {
+		// The first reducer reads the maps and freezes, and the second then finds them lost.
+		w.job.Sorted, w.job.Conf["perLine"] = true, "100ms"
+		w.job.Conf[conf.ReduceSpeculative] = "false"
+		w.attemptScript = func(id protocol.TaskID, try int) script {
+			switch {
+			case id.Phase == protocol.Map && try == 0 || id.Phase == protocol.Reduce && try > 0:
+				return nil
+			case id.Phase == protocol.Map:
+				return first("put", ".result", pause)
+			case id == lastReducer:
+				return first("get", "choices/", pause)
+			}
+			return first("put", ".result", pause)
+		}
+		r := w.start(nil)
+		time.Sleep(2 * time.Second)
+		w.must(w.store.RemoveAll(w.Context(), w.output().PlanDir(r.job.Run).Join("maps")))
+		for _, name := range []string{"reduce-1.0", "reduce-0.0", "map-0.1", "map-1.1"} {
+			w.wakeAttempt(name)
+			time.Sleep(time.Second)
+		}
+		w.succeeds(r)
+	})
 }
 
 func TestMapOutputThatIsAlwaysLostFailsTheJob(t *testing.T) {

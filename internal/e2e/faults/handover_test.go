@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -8,7 +9,6 @@ import (
 	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/ship"
-	"github.com/kubereduce/kubereduce/internal/store"
 )
 
 func TestResumeKeepsMapsOnlyIfNothingHasChanged(t *testing.T) {
@@ -98,11 +98,14 @@ func TestSuccessorFinishesAPublishThatAnOutageCutShort(t *testing.T) {
 
 func TestLateCoordinatorCannotRewriteTheAccount(t *testing.T) {
 	t.Parallel()
-	for _, at := range []operation{{"put", store.Location{Key: "counters.json"}}, {"publish", store.Location{Key: "counters.json"}}, {"publish", store.Location{Key: "run.json"}}} {
-		t.Run(at.verb+" "+at.at.Key, func(t *testing.T) {
+	for _, file := range []string{protocol.CountersName, protocol.RecordName} {
+		t.Run(file, func(t *testing.T) {
 			onEachStore(t, func(w *world) {
 				w.job.Replaceable = true
-				stale := w.start(first(at.verb, at.at.Key, pause))
+				freeze := first("put", file, pause) // however it is written
+				stale := w.start(func(op operation) fault {
+					return freeze(operation{strings.Replace(op.verb, "publish", "put", 1), op.at})
+				})
 				stale.untilPaused()
 				next := w.succeeds(w.run(nil))
 				stale.wake()
@@ -134,6 +137,21 @@ func TestLateCoordinatorCannotPublishOverItsSuccessor(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTakeoverRevokesTheMarker(t *testing.T) {
+	t.Parallel()
+	newSite(t, "gofakes3").enter(t, func(w *world) {
+		w.job.Resume = true
+		stale := w.start(first("publish", "_SUCCESS", pause))
+		stale.untilPaused()
+		next := w.start(first("list", "journal", pause))
+		next.untilPaused()
+		stale.wake()
+		w.fails(stale, failure.Permanent, "taken over")
+		next.wake()
+		w.succeeds(next)
+	})
 }
 
 func TestFrozenPublisherHoldsTheLockOnFiles(t *testing.T) {

@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -258,35 +257,6 @@ func TestLiveRivalIsRefused(t *testing.T) {
 		w.succeeds(holder)
 		w.isTidy()
 	})
-}
-
-func TestSlowListingDoesNotBuryALiveRival(t *testing.T) {
-	t.Parallel()
-	onFiles(t, func(w *world) {
-		w.job.Conf["perLine"] = "20s"
-		holder := w.start(nil)
-		time.Sleep(2 * time.Second)
-		w.store = slowListings{w.store, new(int), 2 * w.patience}
-		w.fails(w.run(nil), failure.Usage, "is being written")
-		w.succeeds(holder)
-	})
-}
-
-// slowListings holds back the reply to the second listing of owners.
-type slowListings struct {
-	store.Store
-	count *int
-	delay time.Duration
-}
-
-func (s slowListings) List(ctx context.Context, dir store.Location, prefix string) ([]store.Object, error) {
-	files, err := s.Store.List(ctx, dir, prefix)
-	if dir.Name() == "owners" {
-		if *s.count++; *s.count == 2 {
-			time.Sleep(s.delay)
-		}
-	}
-	return files, err
 }
 
 func TestOneOfManyRivalsWins(t *testing.T) {

@@ -23,6 +23,8 @@ const (
 	loseReply fault = "lose-reply"
 	// crash ends the process before the operation, with no chance to tidy up.
 	crash fault = "crash"
+	// evict sends the process a signal.
+	evict fault = "evict"
 	// pause freezes the process before the operation, until it is woken.
 	pause fault = "pause"
 )
@@ -117,6 +119,8 @@ func (p *process) do(verb string, at store.Location, action func() error) error 
 		p.dead.Store(true)
 		p.kill()
 		return errInjected
+	case evict:
+		p.kill()
 	case pause:
 		p.frozen.Store(true)
 		close(p.paused)

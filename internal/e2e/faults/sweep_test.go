@@ -119,7 +119,10 @@ func (w *world) isHonest() {
 		}
 		return
 	}
-	if slices.ContainsFunc(w.runs, func(r *run) bool { return r.err == nil }) {
+	// On a bucket, a coordinator that wakes can make an -overwrite of its own result fail.
+	if mayLose := w.job.Overwrite && !w.root.IsLocal(); slices.ContainsFunc(w.runs, func(r *run) bool {
+		return r.err == nil && (!mayLose || r == w.runs[len(w.runs)-1])
+	}) {
 		w.Fatal("a run succeeded, but there is no new _SUCCESS")
 	}
 	if len(w.files("out/_temporary/publish")) > 0 {
@@ -184,6 +187,20 @@ func TestCoordinatorMeetsErrors(t *testing.T) {
 	})
 }
 
+func TestCoordinatorIsSignalled(t *testing.T) {
+	t.Parallel()
+	sweep(t, modes[1:], coordinatorOperations, func(w *world, s scenario) {
+		r := w.run(nth(s.at, evict))
+		w.isHonest()
+		if w.isComplete() != (r.err == nil) || r.err != nil && len(w.files("out/_temporary/publish")) > 0 {
+			w.Fatalf("the signal cut a publish short: %v", r.err)
+		}
+		if next := w.finishes(); s.mode == "replace" {
+			w.redidNothing(next, protocol.Map, protocol.Reduce)
+		}
+	})
+}
+
 func TestCoordinatorWakesAfterItsSuccessor(t *testing.T) {
 	t.Parallel()
 	sweep(t, modes, coordinatorOperations, func(w *world, s scenario) {
@@ -234,7 +251,7 @@ func TestCoordinatorWakesBesideItsSuccessor(t *testing.T) {
 
 func TestAttemptsMeetFaults(t *testing.T) {
 	t.Parallel()
-	for _, f := range []fault{fail, loseReply, crash, pause} {
+	for _, f := range []fault{fail, loseReply, crash, evict, pause} {
 		t.Run(string(f), func(t *testing.T) {
 			sweep(t, modes[:1], attemptOperations, func(w *world, s scenario) {
 				w.job.Conf[conf.MapSpeculative], w.job.Conf[conf.ReduceSpeculative] = "true", "true"

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -158,6 +159,13 @@ func (w *world) settle() {
 		attempt.wake()
 	}
 	w.background.Wait()
+}
+
+// wakeAttempt takes a name such as map-0.1.
+func (w *world) wakeAttempt(name string) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.attempts[slices.IndexFunc(w.attempts, func(p *process) bool { return p.name == name })].wake()
 }
 
 func (w *world) draw(n int) int {
