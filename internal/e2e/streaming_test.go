@@ -45,7 +45,7 @@ func TestScriptFailuresNameTheirCause(t *testing.T) {
 		"missing script":      {[]string{"-mapper", "cat", "-reducer", "python3 -u absent.py"}, 1, false, []string{"map-0", "the script absent.py is missing"}},
 		"missing interpreter": {[]string{"-mapper", "old.py"}, 1, false, []string{"needs the interpreter /usr/bin/python1"}},
 		"missing behind env":  {[]string{"-mapper", "env.py"}, 1, false, []string{"needs the interpreter python1"}},
-		"shell with CRLF":     {[]string{"-mapper", "crlf.sh"}, 1, false, []string{"CRLF"}},
+		"shell with CRLF":     {[]string{"-mapper", "bash crlf.sh"}, 1, false, []string{"CRLF"}},
 		"side output":         {[]string{"-mapper", "side.sh"}, 1, false, []string{"extra.txt in mapreduce_task_output_dir"}},
 		"bad aggregate":       {[]string{"-mapper", "cat", "-reducer", "aggregate"}, 1, false, []string{`the key "a"`, "LongValueSum"}},
 		"class":               {[]string{"-mapper", "org.example.WordMapper"}, 2, false, []string{"org.example.WordMapper is a Java class"}},
@@ -71,6 +71,7 @@ func TestWhereWeDoBetterThanHadoop(t *testing.T) {
 	many := strings.Repeat("0123456789\n", 400_000)
 	files := map[string]string{
 		"crlf.py":  "\ufeff#!/usr/bin/env python3\r\nprint('ran')\r\n",
+		"crlf.sh":  "#!/bin/sh\r\nif true; then\r\n  echo ran\r\nfi\r\n",
 		"job/m.sh": "ls | tr '\\n' ' '; echo\n",
 		"a.txt":    "", "b.txt": "",
 		"sum.awk": `BEGIN { FS = OFS = "\t" } { n[$1 OFS $2] += $3 } END { for (k in n) print k, n[k] }`,
@@ -84,6 +85,8 @@ func TestWhereWeDoBetterThanHadoop(t *testing.T) {
 		"never reads":             {many, []string{"-D", "mapred.map.tasks=1", "-mapper", "echo x"}, "x\t\n"},
 		"writes before it reads":  {many, []string{"-D", "mapred.map.tasks=1", "-mapper", "sh -c 'yes | head -n 2000000; yes | head -n 2000000 >&2; cat'", "-reducer", "awk 'END { print NR }'"}, "2400000\t\n"},
 		"CRLF in the first line":  {"x\n", []string{"-mapper", "./crlf.py"}, "ran\t\n"},
+		"CRLF in a shell script":  {"x\n", []string{"-mapper", "crlf.sh"}, "ran\t\n"},
+		"keyonlytext gives lines": {"b\na\tx\n", []string{"-io", "keyonlytext", "-mapper", "cat", "-reducer", "cat"}, "a\tx\nb\n"},
 		"forgotten -file":         {"x\n", []string{"-mapper", "sh job/m.sh"}, "job \t\n"},
 		"second -files":           {"x\n", []string{"-files", "a.txt", "-mapper", "ls", "-files", "b.txt#c d"}, "a.txt\t\nc d\t\n"},
 		"cmdenv with a space":     {"x\n", []string{"-cmdenv", "A=x $(y) 한", "-mapper", "printenv A"}, "x $(y) 한\t\n"},
@@ -105,6 +108,12 @@ func TestWhereWeDoBetterThanHadoop(t *testing.T) {
 			wantText(t, shell.Read("out/part-*"), c.want)
 		})
 	}
+}
+
+func TestWithNoScriptOffsetsSortAndHashAsNumbers(t *testing.T) {
+	shell := harness.NewShell(t, map[string]string{"in": "a\nbbbbbb\ncc\ndddd\ne\n"})
+	stream(shell, "-numReduceTasks", "2").Want(0)
+	wantText(t, shell.Read("out/part-*"), "0\ta\n2\tbbbbbb\n12\tdddd\n"+"9\tcc\n17\te\n")
 }
 
 func TestSortedStreamingEqualsOneReducer(t *testing.T) {

@@ -66,9 +66,11 @@ func (f finder) find(c *command) (path string, args []string, err error) {
 
 	// The kernel would stumble over a byte order mark or a CR, and would not say which file is missing.
 	line, _, _ := bytes.Cut(bytes.TrimPrefix(head, []byte("\ufeff")), []byte("\n"))
-	args = []string{"sh"}
-	if interpreter, ok := strings.CutPrefix(string(line), "#!"); ok && strings.TrimSpace(interpreter) != "" {
-		args = strings.Fields(interpreter)
+	args = interpreterOf(string(line))
+	if bytes.HasPrefix(line, []byte("#!")) && bytes.HasSuffix(line, []byte("\r")) && strings.HasPrefix(path, f.dir) {
+		if err := dropCRs(path); err != nil {
+			return "", nil, err
+		}
 	}
 	needed := args[:1]
 	if filepath.Base(args[0]) == "env" && len(args) > 1 && !strings.HasPrefix(args[1], "-") && !strings.Contains(args[1], "=") {
@@ -81,6 +83,29 @@ func (f finder) find(c *command) (path string, args []string, err error) {
 	}
 	args[0] = f.lookUp(args[0])
 	return args[0], slices.Concat(args, []string{path}, c.words[1:]), nil
+}
+
+// interpreterOf reads a script's first line.
+func interpreterOf(line string) []string {
+	line, ok := strings.CutPrefix(line, "#!")
+	words := strings.Fields(line)
+	switch {
+	case !ok || len(words) == 0:
+		return []string{"sh"}
+	case len(words) <= 2 || filepath.Base(words[0]) == "env":
+		return words
+	}
+	// As for the kernel, the rest of the line is one argument.
+	return []string{words[0], strings.TrimSpace(strings.TrimSpace(line)[len(words[0]):])}
+}
+
+// dropCRs mends the task's own copy of a script that was saved on Windows, since shells take a CR for part of a word.
+func dropCRs(path string) error {
+	script, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, bytes.ReplaceAll(bytes.TrimPrefix(script, []byte("\ufeff")), []byte("\r\n"), []byte("\n")), 0)
 }
 
 // lookUp seeks a program in the task's folder and then on the PATH.

@@ -42,7 +42,7 @@ func (f *feeder) flush() {
 }
 
 func (j *job) feedInput(in *input.Reader, stdin *feeder) {
-	if j.ignoreInputKey && j.task.Options.Format.Class != input.KeyValueFormat && !j.mapInput.keyOnly {
+	if j.ignoreInputKey && j.task.Options.Format.Class != input.KeyValueFormat {
 		for block, ok := in.NextBlock(); ok && !stdin.closed; block, ok = in.NextBlock() {
 			stdin.write(block)
 		}
@@ -50,7 +50,7 @@ func (j *job) feedInput(in *input.Reader, stdin *feeder) {
 	}
 	valueOnly := lineFormat{keyOnly: true}
 	j.eachInputPair(in, func(key, value []byte) {
-		if j.ignoreInputKey && !j.mapInput.keyOnly {
+		if j.ignoreInputKey {
 			stdin.record(&valueOnly, value, nil)
 		} else {
 			stdin.record(&j.mapInput, key, value)

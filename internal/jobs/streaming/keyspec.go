@@ -19,6 +19,8 @@ type keySpec struct {
 
 type keyRange struct{ field, char, endField, endChar int }
 
+var wholeKey = keyRange{field: 1, char: 1}
+
 var specPattern = regexp.MustCompile(`^-k(\d{1,9})(?:\.(\d{1,9}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`)
 
 // parseKeySpecs reads options such as "-k2,2nr -k1,1". Global flags alone make one spec for the whole key.
@@ -52,7 +54,7 @@ func parseKeySpecs(options string) ([]keySpec, error) {
 		specs = append(specs, spec)
 	}
 	if len(specs) == 0 && global != (keySpec{}) {
-		specs = []keySpec{{keyRange: keyRange{field: 1, char: 1}}}
+		specs = []keySpec{{keyRange: wholeKey}}
 	}
 	for i := range specs {
 		if spec := &specs[i]; !spec.numeric && !spec.reverse {

@@ -95,7 +95,9 @@ func (l *launcher) run(s script) error {
 }
 
 func (l *launcher) find(role string, c *command, env map[string]string) (path string, args []string, err error) {
-	if path, args, err = (finder{l.task.Dir, env["PATH"], placeOf(l.task.Assignment.Image)}).find(c); err != nil {
+	// Hadoop goes by the task's own PATH, whatever -cmdenv says.
+	searchPath := os.Getenv("PATH") + string(os.PathListSeparator) + env["PATH"]
+	if path, args, err = (finder{l.task.Dir, searchPath, placeOf(l.task.Assignment.Image)}).find(c); err != nil {
 		err = fmt.Errorf("%s %q cannot start: %w", role, c.text, err)
 	}
 	return path, args, err

@@ -29,6 +29,10 @@ func orderOf(options *conf.Reader) order {
 	return order{}
 }
 
+func numericOrder() order {
+	return order{keyFields{specs: []keySpec{{keyRange: wholeKey, numeric: true}}}, tuple.Prefix(1)}
+}
+
 // group returns the length of the part of a sort key that the comparator sees.
 func (o *order) group() func([]byte) int {
 	if len(o.specs) == 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -15,10 +16,10 @@ import (
 	"github.com/kubereduce/kubereduce/mr/tuple"
 )
 
-// partitioner is Hadoop's HashPartitioner or, if byFields, its KeyFieldBasedPartitioner.
+// partitioner is Hadoop's HashPartitioner, for text or byNumber, or else its KeyFieldBasedPartitioner.
 type partitioner struct {
 	keyFields
-	byFields bool
+	byFields, byNumber bool
 }
 
 func partitionerOf(options *conf.Reader) partitioner {
@@ -32,7 +33,7 @@ func partitionerOf(options *conf.Reader) partitioner {
 				specs = fmt.Sprintf("-k1,%d", n)
 			}
 		}
-		return partitioner{keyFieldsOf(options, conf.PartitionerOptions, specs), true}
+		return partitioner{keyFields: keyFieldsOf(options, conf.PartitionerOptions, specs), byFields: true}
 	default:
 		options.Reject(conf.Partitioner, "KeyFieldBasedPartitioner or HashPartitioner of org.apache.hadoop.mapred.lib; any other partitioner "+needsJVM)
 	}
@@ -40,6 +41,10 @@ func partitionerOf(options *conf.Reader) partitioner {
 }
 
 func (p *partitioner) partition(key []byte, partitions int) int {
+	if p.byNumber {
+		offset, _ := strconv.ParseInt(string(key), 10, 64)
+		return shuffle.PartitionOf(int32(offset), partitions)
+	}
 	if !p.byFields {
 		return shuffle.HashPartition(key, partitions)
 	}

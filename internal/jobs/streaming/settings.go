@@ -17,6 +17,12 @@ const (
 	needsJVM          = "needs a JVM, which kubereduce does not have"
 )
 
+// classOptions would change the result, so they cannot be ignored.
+var classOptions = strings.Fields(`
+	mapred.mapper.class mapred.combiner.class mapred.reducer.class mapreduce.job.map.class mapreduce.job.combine.class
+	mapreduce.job.reduce.class mapreduce.job.partitioner.class mapreduce.job.inputformat.class mapreduce.job.outputformat.class
+	mapreduce.job.output.group.comparator.class stream.recordreader.class stream.io.identifier.resolver.class`)
+
 // settings are a Streaming job's options, read and checked.
 type settings struct {
 	// A nil command passes records on unchanged.
@@ -48,16 +54,16 @@ func settingsOf(c conf.Conf) (*settings, error) {
 		exitFails:         options.Bool(nonZeroExitOption, true),
 		reporterPrefix:    options.String("stream.stderr.reporter.prefix", "reporter:"),
 	}
-	isText := className(options.String(conf.InputFormat, input.TextFormat)) == input.TextFormat
-	s.ignoreInputKey = options.Bool("stream.map.input.ignoreKey", isText)
+	inputFormat := className(options.String(conf.InputFormat, input.TextFormat))
+	s.ignoreInputKey = options.Bool("stream.map.input.ignoreKey", inputFormat == input.TextFormat)
 	s.combineOutput = combinerFormat(s.mapOutput, s.reduceOutput)
 
 	if class := className(options.String(conf.OutputFormat, "TextOutputFormat")); class != "TextOutputFormat" {
 		options.Reject(conf.OutputFormat, "TextOutputFormat; any other output format "+needsJVM)
 	}
-	for _, name := range []string{"mapreduce.job.output.group.comparator.class", "stream.recordreader.class", "stream.io.identifier.resolver.class"} {
+	for _, name := range classOptions {
 		if options.Has(name) {
-			options.Reject(name, "unset: it "+needsJVM)
+			options.Reject(name, "unset: Streaming takes commands and formats from its flags, and a class "+needsJVM)
 		}
 	}
 
@@ -67,6 +73,11 @@ func settingsOf(c conf.Conf) (*settings, error) {
 	if s.aggregate = strings.EqualFold(reducer, "aggregate") || className(reducer) == "aggregate.ValueAggregatorReducer"; !s.aggregate {
 		s.combiner, combinerErr = commandOf("-combiner", options.String(conf.Combiner, ""), "IdentityReducer")
 		s.reducer, reducerErr = commandOf("-reducer", reducer, "IdentityReducer")
+	}
+	// With no script at all, Hadoop's keys stay the numbers that the input format made.
+	hasScript := s.mapper != nil || s.combiner != nil || s.reducer != nil || s.aggregate
+	if !hasScript && inputFormat != input.KeyValueFormat && len(s.order.specs) == 0 && !s.partitioner.byFields {
+		s.order, s.partitioner.byNumber = numericOrder(), true
 	}
 	return s, errors.Join(mapperErr, combinerErr, reducerErr, options.Err())
 }
