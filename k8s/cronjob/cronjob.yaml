@@ -18,6 +18,7 @@ spec:
       labels:
         app.kubernetes.io/instance: kubereduce
         app.kubernetes.io/name: kubereduce
+        app.kubernetes.io/component: coordinator
     spec:
       backoffLimit: 6
       activeDeadlineSeconds: 86400

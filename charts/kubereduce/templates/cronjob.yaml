@@ -14,6 +14,7 @@ spec:
     metadata:
       labels:
         {{- include "kubereduce.textMap" (list .Values.commonLabels (include "kubereduce.selectorLabels" . | fromYaml)) | nindent 8 }}
+        app.kubernetes.io/component: coordinator
     spec:
       {{- include "kubereduce.run" . | nindent 6 }}
 {{- end }}
