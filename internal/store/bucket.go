@@ -117,7 +117,7 @@ func (b *bucket) scan(ctx context.Context, prefix, delimiter string, yield func(
 		var item *blob.ListObject
 		err := b.retry(ctx, Location{}, func(ctx context.Context) (err error) {
 			// A cut reply can wrap io.EOF. Only the bare value ends a listing.
-			if item, err = items.Next(ctx); err == io.EOF { //nolint:errorlint // see above
+			if item, err = items.Next(ctx); err == io.EOF {
 				return nil
 			}
 			return err

@@ -22,7 +22,7 @@ import (
 )
 
 // refusesAll checks each way in, with a store that has not seen the bucket yet.
-func refusesAll(t *testing.T, newStore func() store.Store, file store.Location, kind failure.Kind, words string) {
+func refusesAll(t *testing.T, newStore func() store.Store, file store.Location, words string) {
 	t.Helper()
 	fresh := func() rig { return rig{T: t, Store: newStore()} }
 	ctx := t.Context()
@@ -35,7 +35,7 @@ func refusesAll(t *testing.T, newStore func() store.Store, file store.Location, 
 		fresh().Put(ctx, file, nil),
 		fresh().Delete(ctx, store.Object{Location: file}),
 	} {
-		fresh().fails(err, kind, words)
+		fresh().fails(err, failure.Usage, words)
 		if err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("a secret is in %v", err)
 		}
@@ -51,7 +51,7 @@ func mock(t *testing.T, scheme string, handler http.HandlerFunc) storetest.Serve
 func TestMissingBucket(t *testing.T) {
 	onEachKind(t, bucketKinds, func(t *testing.T, server storetest.Server) {
 		server.Root.Bucket = "absent"
-		refusesAll(t, func() store.Store { return server.Store(t) }, server.Root.Join("file"), failure.Usage, "the bucket does not exist")
+		refusesAll(t, func() store.Store { return server.Store(t) }, server.Root.Join("file"), "the bucket does not exist")
 	})
 }
 
@@ -68,16 +68,16 @@ func TestCredentials(t *testing.T) {
 			return s
 		}
 	}
-	refusesAll(t, with("", "hunter2"), file, failure.Usage, "the credentials are wrong")
-	refusesAll(t, with("stranger", "hunter2"), file, failure.Usage, "the credentials are wrong")
-	refusesAll(t, with("", ""), file, failure.Usage, "there are no AWS credentials")
-	refusesAll(t, with("", "", "anonymous=true"), file, failure.Usage, "access denied")
+	refusesAll(t, with("", "hunter2"), file, "the credentials are wrong")
+	refusesAll(t, with("stranger", "hunter2"), file, "the credentials are wrong")
+	refusesAll(t, with("", ""), file, "there are no AWS credentials")
+	refusesAll(t, with("", "", "anonymous=true"), file, "access denied")
 }
 
 func TestRefusalIsNotAMissingFile(t *testing.T) {
 	for _, scheme := range []string{store.S3, store.GCS} {
 		server := mock(t, scheme, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
-		refusesAll(t, func() store.Store { return server.Store(t) }, server.Root.Join("file"), failure.Usage, "access denied")
+		refusesAll(t, func() store.Store { return server.Store(t) }, server.Root.Join("file"), "access denied")
 	}
 }
 

@@ -244,7 +244,7 @@ func (r reportingReader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := r.ReadCloser.Read(p)
-	if err == io.EOF { //nolint:errorlint // An error that wraps io.EOF is not the end of the data.
+	if err == io.EOF { // An error that wraps io.EOF is not the end of the data.
 		return n, io.EOF
 	}
 	return n, r.call.report(err)

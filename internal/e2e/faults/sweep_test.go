@@ -160,7 +160,13 @@ func TestSuccessorCrashesToo(t *testing.T) {
 	t.Parallel()
 	sweep(t, modes[1:], coordinatorOperations, func(w *world, s scenario) {
 		// The first gets as far as publishing, which leaves the most to take over.
-		w.run(first("publish", []string{"part-", "0001", "_SUCCESS"}[w.draw(3)], crash))
+		last := []string{"part-", "-00001", "_SUCCESS"}[w.draw(3)]
+		w.run(func(op operation) fault {
+			if op.is("publish", last) || op.is("publish", "_SUCCESS") {
+				return crash
+			}
+			return none
+		})
 		w.job.Resume = w.job.Resume && w.draw(2) == 0
 		w.run(nth(s.at, crash))
 		w.isHonest()

@@ -251,13 +251,11 @@ func (r *run) wait() *run {
 	return r
 }
 
-// untilPaused reports false if the run ended instead.
-func (r *run) untilPaused() bool {
+// untilPaused also returns if the run ends instead.
+func (r *run) untilPaused() {
 	select {
 	case <-r.paused:
-		return true
 	case <-r.ended:
-		return false
 	}
 }
 
