@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"os"
 
+	// A user's own task image may have no certificates with which to reach a bucket.
+	_ "golang.org/x/crypto/x509roots/fallback"
+
 	"github.com/kubereduce/kubereduce/internal/jobs"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/task"
