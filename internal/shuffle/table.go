@@ -79,7 +79,10 @@ func NewTable[V any](memory int64, fold func(earlier, later V) V, spill func(key
 }
 
 // Adder returns the function that folds a value into its key's. Unlike a
-// generic method's value, it is called with no wrapper in between.
+// generic method's value, it is called with no wrapper in between. If Adder
+// were inlined, the calls in that function would not be.
+//
+//go:noinline
 func (t *Table[V]) Adder() func(key []byte, value V) {
 	return func(key []byte, value V) {
 		n := len(key)
