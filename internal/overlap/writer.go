@@ -1,6 +1,9 @@
 package overlap
 
-import "io"
+import (
+	"io"
+	"sync/atomic"
+)
 
 // Writer writes one buffer while its caller fills another, with no copying.
 type Writer struct {
@@ -10,6 +13,10 @@ type Writer struct {
 	err   error
 }
 
+// NoSpareCore makes Writers write in their callers' goroutines. When other
+// processes keep every core busy, a hand-over only costs time.
+var NoSpareCore atomic.Bool
+
 // NewWriter returns a Writer to sink.
 func NewWriter(sink io.Writer) *Writer { return &Writer{sink: sink} }
 
@@ -18,6 +25,10 @@ func NewWriter(sink io.Writer) *Writer { return &Writer{sink: sink} }
 func (w *Writer) Swap(full []byte) ([]byte, error) {
 	if err := w.Wait(); err != nil {
 		return full[:0], err
+	}
+	if NoSpareCore.Load() {
+		_, w.err = w.sink.Write(full)
+		return full[:0], w.err
 	}
 	done := make(chan error, 1)
 	go func() {

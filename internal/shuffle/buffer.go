@@ -28,7 +28,6 @@ type buffer struct {
 	partitionOf []uint16
 	partitions  int
 	frees       []func()
-	touched     byte
 }
 
 // newBuffer splits memory between the records and their entries.
@@ -95,13 +94,20 @@ func (b *buffer) record(e entry) (key, value []byte) {
 	return b.arena[e.offset:end:end], b.arena[end+n : last : last]
 }
 
-// prefetchBatch is how many records are loaded at once, so that their cache misses overlap.
-const prefetchBatch = 32
-
-func (b *buffer) prefetch(entries []entry) {
+// prefetchRecords loads the first cache lines of a batch of records, as far as the average one reaches.
+func (b *buffer) prefetchRecords(entries []entry) {
+	const cacheLine = 64
+	reach := uint32(min(b.used/len(b.entries), 4*cacheLine))
+	entries = entries[:min(len(entries), prefetchBatch)]
+	arena, last := b.arena, uint32(b.used)
 	var sum byte
-	for _, e := range entries[:min(len(entries), prefetchBatch)] {
-		sum += b.arena[e.offset] + b.arena[e.offset+e.keyLength/2] + b.arena[e.offset+e.keyLength]
+	for _, e := range entries {
+		sum += arena[e.offset] + arena[min(e.offset+reach, last)]
+	}
+	for at := uint32(cacheLine); at < reach; at += cacheLine {
+		for _, e := range entries {
+			sum += arena[min(e.offset+at, last)]
+		}
 	}
 	b.touched = sum
 }
@@ -153,7 +159,7 @@ func (s *bufferRecords) advance(r *Records) bool {
 		return false
 	}
 	if s.next%prefetchBatch == 0 {
-		s.buffer.prefetch(s.entries[s.next:])
+		s.buffer.prefetchRecords(s.entries[s.next:])
 	}
 	previous := r.Key
 	r.Key, r.Value = s.buffer.record(s.entries[s.next])

@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -34,6 +35,7 @@ func prefixAt(arena []byte, offset, length uint32) uint64 {
 type radixSorter struct {
 	arena   []byte
 	scratch []entry
+	touched byte
 	counts  [1 << maxDigitBits]uint32
 }
 
@@ -152,35 +154,44 @@ func (s *radixSorter) sortFew(entries []entry, depth uint32) {
 	}
 }
 
-// sortTied orders entries with equal prefixes by the rest of their keys.
+// sortTied orders entries with equal prefixes by the bytes after all that they
+// share. What they share is soon known, so one pass finds it and reloads most prefixes.
 func (s *radixSorter) sortTied(entries []entry, depth uint32) {
 	if byte(entries[0].prefix) != goesOn {
 		return
 	}
-	// Reloading comes first because its cache misses overlap, and those of comparing would not.
-	if depth += prefixBytes; !s.reload(entries, depth) {
-		if byte(entries[0].prefix) != goesOn {
-			return
-		}
-		common := s.arena[entries[0].offset+depth : entries[0].offset+entries[0].keyLength]
-		for _, e := range entries[1:] {
-			common = common[:commonPrefix(common, s.arena[e.offset+depth:e.offset+e.keyLength])]
-		}
-		if depth += uint32(len(common)); !s.reload(entries, depth) {
-			return
-		}
+	depth += prefixBytes
+	arena, stale := s.arena, 0
+	common := arena[entries[0].offset+depth : entries[0].offset+entries[0].keyLength]
+	reload := func(e *entry) {
+		at := depth + uint32(len(common))
+		e.prefix = prefixAt(arena, e.offset+at, e.keyLength-at)
 	}
-	s.sort(entries, depth)
+	for i := range entries {
+		if i%prefetchBatch == 0 {
+			s.prefetch(entries[i:], depth, uint32(len(common))+prefixBytes)
+		}
+		e := &entries[i]
+		if rest := arena[e.offset+depth : e.offset+e.keyLength]; len(common) > 0 && !bytes.HasPrefix(rest, common) {
+			common, stale = common[:commonPrefix(common, rest)], i
+		}
+		reload(e)
+	}
+	for i := range stale {
+		reload(&entries[i])
+	}
+	s.sort(entries, depth+uint32(len(common)))
 }
 
-// reload moves the prefixes to depth, and reports whether any differ.
-func (s *radixSorter) reload(entries []entry, depth uint32) bool {
+// prefetchBatch is how many records are loaded at once, so that their cache misses overlap.
+const prefetchBatch = 64
+
+// prefetch loads a batch of keys, from one offset for up to a length.
+func (s *radixSorter) prefetch(entries []entry, from, length uint32) {
+	var sum byte
 	arena := s.arena
-	all, some := ^uint64(0), uint64(0)
-	for i := range entries {
-		e := &entries[i]
-		e.prefix = prefixAt(arena, e.offset+depth, e.keyLength-depth)
-		all, some = all&e.prefix, some|e.prefix
+	for _, e := range entries[:min(len(entries), prefetchBatch)] {
+		sum += arena[e.offset+from] + arena[e.offset+min(from+length, e.keyLength)]
 	}
-	return all != some
+	s.touched = sum
 }

@@ -11,70 +11,57 @@ import (
 )
 
 const (
-	maxInlineKey = 15
-	longKey      = 0xff << 56
-	queueSize    = 256
-	firstSlots   = 1 << 10
+	queueSize  = 256 // so that a uint8 is a position in the queue
+	firstSlots = 1 << 10
+	frontSlots = 1 << 15
+	// A slot holds an item's number and, above that, eight bits of its hash.
+	itemMask = 1<<24 - 1
+	// slotsCost is the most that slots take for each item.
+	slotsCost = 16
 )
 
-// tableKey is a key of up to 15 bytes, with its length plus one in the top byte
-// of high. For a longer key, low is its hash and high is longKey and its offset
-// in a buffer. The zero value is an empty slot.
-type tableKey struct{ low, high uint64 }
-
-func (k tableKey) isLong() bool { return k.high >= longKey }
-
-// in returns a long key's bytes, which follow their length in buffer.
-func (k tableKey) in(buffer []byte) []byte {
-	buffer = buffer[k.high&^longKey:]
-	return buffer[4 : 4+binary.LittleEndian.Uint32(buffer)]
-}
-
-// inlineMasks keep the first n bytes of a tableKey.
-var inlineMasks = func() (masks [maxInlineKey + 1]tableKey) {
-	for n := range masks {
-		masks[n] = tableKey{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
-	}
-	return masks
-}()
-
-type slot[V any] struct {
+type item[V any] struct {
 	key   tableKey
 	value V
 }
 
-// Table folds the values of equal keys before they are sorted. It is
-// open-addressed, and probes for a queue of keys at a time so that their cache
-// misses overlap. V must hold no pointers.
+// Table folds the values of equal keys before they are sorted. Items lie in the
+// order first seen, which keeps the frequent ones together in the cache, and
+// are found through open-addressed slots. Keys are looked up a queue at a time,
+// so that their cache misses overlap. V must hold no pointers.
 type Table[V any] struct {
 	queued int
-	queue  [queueSize]slot[V]
-	homes  [queueSize]uint32
-	// queuedKeys holds the long keys of queue, and keys those of slots.
+	queue  [queueSize]item[V]
+	// For each key of the queue: its hash, and the item that it probably is. rare lists those not in front.
+	hashes  [queueSize]uint64
+	guesses [queueSize]uint32
+	rare    [queueSize]uint8
+	// queuedKeys holds the long keys of queue, and keys those of items.
 	queuedKeys, keys []byte
 
-	slots           []slot[V]
-	shift           uint
-	used            int
-	maxSlots        int
+	items []item[V] // the first is unused
+	slots []uint32
+	// front has copies of the first slots filled, and is small enough to stay in the cache.
+	front [frontSlots]uint32
+
 	added, keyBytes int64
 	touched         uint64
 
-	fold                func(earlier, later V) V
-	spill               func(key []byte, value V)
-	seed                maphash.Seed
-	freeSlots, freeKeys func()
+	fold                           func(earlier, later V) V
+	spill                          func(key []byte, value V)
+	seed                           maphash.Seed
+	freeItems, freeSlots, freeKeys func()
 }
 
 // NewTable returns a table of about the given memory. When it is full, and at
 // Drain, it hands all it holds to spill. It must be closed.
 func NewTable[V any](memory int64, fold func(earlier, later V) V, spill func(key []byte, value V)) *Table[V] {
 	t := &Table[V]{fold: fold, spill: spill, seed: maphash.MakeSeed(), freeSlots: func() {}}
-	fitting := min(memory*2/3/int64(unsafe.Sizeof(slot[V]{})), 1<<30)
-	t.maxSlots = 1 << (bits.Len64(uint64(max(fitting, 4))) - 1)
+	fitting := memory * 2 / 3 / int64(unsafe.Sizeof(item[V]{})+slotsCost)
+	t.items, t.freeItems = offheap.Make[item[V]](int(min(max(fitting, 1+queueSize), itemMask)))
 	t.keys, t.freeKeys = offheap.Make[byte](int(memory / 3))
-	t.keys = t.keys[:0]
-	t.resize(min(firstSlots, t.maxSlots))
+	t.items, t.keys = t.items[:1], t.keys[:0]
+	t.resize(firstSlots)
 	return t
 }
 
@@ -115,139 +102,138 @@ func (t *Table[V]) addByCopy(key []byte, value V) {
 		t.spill(key, value)
 		return
 	}
-	t.queue[t.queued] = slot[V]{k, value}
+	t.queue[t.queued] = item[V]{k, value}
 	if t.queued++; t.queued == queueSize {
 		t.flush()
 	}
 }
 
-// inlineKey reads a short key by loads that overlap, never past its end.
-func inlineKey(key []byte) tableKey {
-	n := len(key)
-	k := tableKey{high: uint64(n+1) << 56}
-	switch {
-	case n >= 8:
-		k.low = binary.LittleEndian.Uint64(key)
-		k.high |= binary.LittleEndian.Uint64(key[n-8:]) >> (8 * (16 - n))
-	case n >= 4:
-		k.low = uint64(binary.LittleEndian.Uint32(key)) | uint64(binary.LittleEndian.Uint32(key[n-4:]))<<(8*(n-4))
-	case n > 0:
-		k.low = uint64(key[0]) | uint64(key[n/2])<<(8*(n/2)) | uint64(key[n-1])<<(8*(n-1))
-	}
-	return k
-}
-
-func appendKey(buffer, key []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(buffer, uint32(len(key))), key...)
-}
-
 func (t *Table[V]) flush() {
-	for queue := t.queue[:t.queued]; len(queue) > 0; {
-		room := t.makeRoom()
-		batch := queue[:min(room, len(queue))]
-		t.probe(batch)
-		queue = queue[len(batch):]
+	if len(t.items)+t.queued > cap(t.items) || len(t.keys)+len(t.queuedKeys) > cap(t.keys) {
+		t.empty()
+	}
+	if len(t.items)+t.queued > len(t.slots)/2 {
+		t.resize(2 * len(t.slots))
+	}
+	queue := t.queue[:t.queued]
+	for i, guess := range t.guess(t.hash(queue)) {
+		queued, known := &queue[i], &t.items[guess]
+		if known.key != queued.key || known.key.high >= longKey {
+			if known = t.find(i); known == nil {
+				continue
+			}
+		}
+		known.value = t.fold(known.value, queued.value)
 	}
 	t.added += int64(t.queued)
 	t.queued, t.queuedKeys = 0, t.queuedKeys[:0]
 }
 
-// makeRoom returns how many more keys are sure to fit.
-func (t *Table[V]) makeRoom() int {
-	for t.used+queueSize > len(t.slots)/2 && len(t.slots) < t.maxSlots {
-		t.resize(2 * len(t.slots))
+// hash fills hashes for a batch.
+func (t *Table[V]) hash(batch []item[V]) []uint64 {
+	hashes := t.hashes[:len(batch)]
+	for i := range batch {
+		k := &batch[i].key
+		hi, lo := bits.Mul64(k.low^0x9e3779b97f4a7c15, min(k.high, longKey)^0xd6e8feb86659fd93)
+		hashes[i] = hi ^ lo
 	}
-	limit := len(t.slots) * 3 / 4
-	if t.used == limit || len(t.keys)+len(t.queuedKeys) > cap(t.keys) {
-		t.empty()
-	}
-	return limit - t.used
+	return hashes
 }
 
-func (t *Table[V]) probe(batch []slot[V]) {
-	slots, homes := t.slots, t.homes[:len(batch)]
-	t.findHomes(batch, homes)
-	// A loop that does nothing but load has the most cache misses under way at once.
+// guess finds each key's item by its tag alone, and brings that into the cache.
+// Each loop does little but load, so that many misses are under way at once.
+func (t *Table[V]) guess(hashes []uint64) []uint32 {
+	slots, items, guesses, mask := t.slots, t.items, t.guesses[:len(hashes)], uint64(len(t.slots)-1)
+	n := 0
+	for i, h := range hashes {
+		slot := t.front[h%frontSlots]
+		guesses[i], t.rare[uint8(n)] = slot&itemMask, uint8(i)
+		n += int(min((slot^uint32(h>>32))>>24, 1))
+	}
+	rare := t.rare[:n]
+	for _, i := range rare {
+		guesses[i] = slots[hashes[i]&mask]
+	}
+	for _, i := range rare {
+		slot, tag := guesses[i], uint32(hashes[i]>>32)
+		for at := hashes[i] + 1; slot^tag > itemMask && slot != 0; at++ {
+			slot = slots[at&mask]
+		}
+		guesses[i] = slot & itemMask
+	}
 	var touched uint64
-	for _, home := range homes {
-		touched += slots[home].key.low
+	for _, i := range rare {
+		// An item may straddle two cache lines.
+		known := &items[guesses[i]]
+		touched += known.key.low + uint64(*(*byte)(unsafe.Add(unsafe.Pointer(known), unsafe.Sizeof(*known)-1)))
+	}
+	if len(t.queuedKeys) > 0 {
+		keys := t.keys[:cap(t.keys)]
+		for i, guess := range guesses {
+			if t.queue[uint8(i)].key.high >= longKey {
+				touched += uint64(keys[max(items[guess].key.high, longKey)-longKey])
+			}
+		}
 	}
 	t.touched = touched
-
-	for i, home := range homes {
-		queued, s := &batch[i], &slots[home]
-		if s.key != queued.key || s.key.high >= longKey {
-			if s = t.find(int(home), queued); s == nil {
-				continue
-			}
-		}
-		s.value = t.fold(s.value, queued.value)
-	}
+	return guesses
 }
 
-// findHomes hashes keys to their first slots.
-func (t *Table[V]) findHomes(batch []slot[V], homes []uint32) {
-	shift := t.shift & 63
-	for i := range batch {
-		k := batch[i].key
-		hi, lo := bits.Mul64(k.low^0x9e3779b97f4a7c15, min(k.high, longKey)^0xd6e8feb86659fd93)
-		homes[i] = uint32((hi ^ lo) * 0xff51afd7ed558ccd >> shift)
-	}
-}
-
-// find returns the slot of a queued key or, if it has none, inserts it and returns nil.
-func (t *Table[V]) find(home int, queued *slot[V]) *slot[V] {
-	k := queued.key
-	for i := home; ; i = (i + 1) & (len(t.slots) - 1) {
-		switch s := &t.slots[i]; {
-		case s.key.high == 0:
-			if *s = *queued; k.isLong() {
-				s.key.high = longKey | uint64(len(t.keys))
-				t.keys = appendKey(t.keys, k.in(t.queuedKeys))
-			}
-			t.used++
-			return nil
-		case s.key.low != k.low:
-		case !k.isLong() && s.key.high == k.high, k.isLong() && s.key.isLong() && string(s.key.in(t.keys)) == string(k.in(t.queuedKeys)):
-			return s
+// find returns the item of a queued key or, if it has none, adds it and returns nil.
+func (t *Table[V]) find(index int) *item[V] {
+	queued, h, mask := &t.queue[index], t.hashes[index], uint64(len(t.slots)-1)
+	isLong := queued.key.high >= longKey
+	for at := h & mask; t.slots[at] != 0; at = (at + 1) & mask {
+		if t.slots[at]^uint32(h>>32) > itemMask {
+			continue
+		}
+		known := &t.items[t.slots[at]&itemMask]
+		if !isLong && known.key == queued.key ||
+			isLong && known.key.high >= longKey && string(known.key.bytes(t.keys, nil)) == string(queued.key.bytes(t.queuedKeys, nil)) {
+			return known
 		}
 	}
+	t.place(h, len(t.items))
+	if t.items = append(t.items, *queued); isLong {
+		t.items[len(t.items)-1].key.high = longKey | uint64(len(t.keys))
+		t.keys = appendKey(t.keys, queued.key.bytes(t.queuedKeys, nil))
+	}
+	return nil
 }
 
 func (t *Table[V]) resize(size int) {
-	old, freeOld := t.slots, t.freeSlots
-	defer freeOld()
-	t.slots, t.freeSlots = offheap.Make[slot[V]](size)
-	t.shift = uint(64 - bits.TrailingZeros(uint(size)))
-	for batch := range slices.Chunk(old, queueSize) {
-		t.findHomes(batch, t.homes[:])
-		for i, s := range batch {
-			if s.key.high == 0 {
-				continue
-			}
-			home := int(t.homes[i])
-			for t.slots[home].key.high != 0 {
-				home = (home + 1) & (size - 1)
-			}
-			t.slots[home] = s
+	t.freeSlots()
+	t.slots, t.freeSlots = offheap.Make[uint32](size)
+	// A page that is read first is mapped twice.
+	clear(t.slots)
+	number := 1
+	for batch := range slices.Chunk(t.items[1:], queueSize) {
+		for _, h := range t.hash(batch) {
+			t.place(h, number)
+			number++
 		}
+	}
+}
+
+func (t *Table[V]) place(h uint64, number int) {
+	slot, mask := uint32(h>>32)&^itemMask|uint32(number), uint64(len(t.slots)-1)
+	at := h & mask
+	for t.slots[at] != 0 {
+		at = (at + 1) & mask
+	}
+	if t.slots[at] = slot; t.front[h%frontSlots] == 0 {
+		t.front[h%frontSlots] = slot
 	}
 }
 
 func (t *Table[V]) empty() {
-	wide := make([]byte, maxInlineKey+1)
-	for i := range t.slots {
-		switch s := &t.slots[i]; {
-		case s.key.isLong():
-			t.spill(s.key.in(t.keys), s.value)
-		case s.key.high != 0:
-			binary.LittleEndian.PutUint64(wide, s.key.low)
-			binary.LittleEndian.PutUint64(wide[8:], s.key.high)
-			t.spill(wide[:wide[maxInlineKey]-1], s.value)
-		}
+	scratch := new([maxInlineKey + 1]byte)
+	for _, known := range t.items[1:] {
+		t.spill(known.key.bytes(t.keys, scratch), known.value)
 	}
 	clear(t.slots)
-	t.used, t.keys = 0, t.keys[:0]
+	clear(t.front[:])
+	t.items, t.keys = t.items[:1], t.keys[:0]
 }
 
 // Drain hands all that the table holds to spill.
@@ -261,6 +247,7 @@ func (t *Table[V]) Added() (records, keyBytes int64) { return t.added, t.keyByte
 
 // Close frees the table.
 func (t *Table[V]) Close() {
+	t.freeItems()
 	t.freeSlots()
 	t.freeKeys()
 }

@@ -115,7 +115,7 @@ func (w *Writer) writeRun(b *buffer) {
 		var previous []byte
 		for i, e := range entries {
 			if i%prefetchBatch == 0 {
-				b.prefetch(entries[i:])
+				b.prefetchRecords(entries[i:])
 			}
 			key, value := b.record(e)
 			w.runs.add(key, value, commonPrefix(previous, key))

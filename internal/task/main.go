@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/kubereduce/kubereduce/internal/conf"
+	"github.com/kubereduce/kubereduce/internal/overlap"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -35,6 +36,7 @@ func Main(jobs ...Definition) int {
 			fmt.Fprintln(os.Stderr, err)
 			return 2
 		}
+		overlap.NoSpareCore.Store(os.Getenv(protocol.CrowdedVariable) == "true")
 		a := newAttempt(s, assignment, index, jobs)
 		if err := a.runAsProcess(ctx, line == nil); err != nil {
 			fmt.Fprintf(os.Stderr, "%s failed: %s\n", a.ID, a.log.mask(err.Error()))

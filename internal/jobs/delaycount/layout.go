@@ -25,6 +25,15 @@ type layout struct {
 	preamble []string
 
 	scanner
+	cells [][]byte
+	// date is that of any row that begins with dated.
+	date  row
+	dated []byte
+}
+
+func (l *layout) ready() *layout {
+	l.last = max(l.year, l.month, l.delay)
+	return l
 }
 
 // findLayout reads the start of a file, down to its header or its first row of data.

@@ -2,12 +2,29 @@ package delaycount
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 )
+
+// integerStatus reads up to seven digits, after a minus if there is one, with no
+// branch that depends on them. It declines a cell with less than eight bytes of capacity.
+func integerStatus(cell []byte) (status, bool) {
+	if cap(cell) < 8 {
+		return 0, false
+	}
+	word, negative := binary.LittleEndian.Uint64(cell[:8]), 0
+	if byte(word) == '-' {
+		negative = 1
+	}
+	length := len(cell) - negative
+	digits := (word>>(8*negative&8) ^ 0x3030303030303030) << (8 * (8 - length) & 63)
+	allDigits := (digits|(digits+0x7676767676767676))&0x8080808080808080 == 0
+	return scheduled + status(min(digits, 1))*status(1-2*negative), allDigits && uint(length-1) < 7
+}
 
 // plainStatus reads a number such as -14 or 3.00. Only its sign matters, so a
 // comma may be a decimal mark or separate thousands.

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,10 @@ type Processes struct {
 
 // Launch is a [Launch].
 func (p *Processes) Launch(ctx context.Context, round runner.Round, index int) string {
-	env := slices.Concat(round.Env, []string{protocol.IndexVariable + "=" + strconv.Itoa(index)})
+	env := slices.Concat(round.Env, []string{
+		protocol.IndexVariable + "=" + strconv.Itoa(index),
+		protocol.CrowdedVariable + "=" + strconv.FormatBool(round.Parallelism >= runtime.GOMAXPROCS(0)),
+	})
 	w := p.reuse(env)
 	if w == nil {
 		var err error
