@@ -2,14 +2,20 @@ package shuffle
 
 import (
 	"bytes"
+	"math"
 	"math/rand/v2"
 	"slices"
 )
 
 const (
-	samplesPerReducer = 2000 // thinning leaves between half and all of them
-	maxSamples        = 600_000
-	sampleMemory      = 64 << 20
+	// Each run adds an error of up to one sample to a cut, so more maps need more
+	// samples for each reducer. Thinning leaves between half and all of them.
+	leastPerReducer = 300
+	mostPerReducer  = 2000
+	maxSamples      = 600_000
+	sampleMemory    = 64 << 20
+	// In a dense run, a few bytes past those that a key shares with its neighbour are enough to cut by.
+	denseRun, telltaleBytes = 16, 8
 	// recordOverhead stands for a record's separator and line end in a part.
 	recordOverhead = 2
 )
@@ -25,18 +31,20 @@ type Samples struct {
 // many small runs sampled in step would all miss the same keys.
 type Sampler struct {
 	Samples
-	cut              func(key []byte) int
-	quota, maxLength int
-	random           *rand.Rand
-	untilNext        int64
+	cut                        func(key []byte) int
+	reducers, quota, maxLength int
+	// dense says that the run has many records for each reducer.
+	dense     bool
+	random    *rand.Rand
+	untilNext int64
 }
 
 // NewSampler samples for one of a job's maps. A cut between reducers can fall
 // only at the start of key[:cut(key)], or of any key if cut is nil.
 func NewSampler(task, maps, reducers int, cut func(key []byte) int) *Sampler {
-	total := min(samplesPerReducer*reducers, maxSamples)
+	total := min(int(min(leastPerReducer*math.Sqrt(float64(maps)), mostPerReducer))*reducers, maxSamples)
 	return &Sampler{
-		cut: cut, quota: max(total/maps, 8), maxLength: max(sampleMemory/total, maxSeparator),
+		cut: cut, reducers: reducers, quota: max(total/maps, 8), maxLength: max(sampleMemory/total, maxSeparator),
 		random: rand.New(rand.NewPCG(uint64(task), 0)),
 	}
 }
@@ -53,18 +61,22 @@ func (s *Sampler) startRun(recordBytes int64, records int) {
 		}
 		s.Keys, s.Weight = kept, 2*s.Weight
 	}
+	s.dense = records >= denseRun*s.reducers
 	s.untilNext = s.random.Int64N(s.Weight)
 }
 
-func (s *Sampler) see(key []byte, size int) {
+func (s *Sampler) see(key []byte, shared, size int) {
 	if s.untilNext -= int64(size + recordOverhead); s.untilNext < 0 {
-		s.take(key)
+		s.take(key, shared)
 	}
 }
 
-func (s *Sampler) take(key []byte) {
+func (s *Sampler) take(key []byte, shared int) {
 	if s.cut != nil {
 		key = key[:s.cut(key)]
+	}
+	if s.dense {
+		key = key[:min(len(key), shared+telltaleBytes)]
 	}
 	sample := bytes.Clone(key[:min(len(key), s.maxLength)])
 	for ; s.untilNext < 0; s.untilNext += s.Weight {

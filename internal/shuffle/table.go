@@ -18,6 +18,8 @@ const (
 	itemMask = 1<<24 - 1
 	// slotsCost is the most that slots take for each item.
 	slotsCost = 16
+	// typicalLongKey is how far into a long key it is worth prefetching.
+	typicalLongKey = 40
 )
 
 type item[V any] struct {
@@ -118,7 +120,7 @@ func (t *Table[V]) flush() {
 	queue := t.queue[:t.queued]
 	for i, guess := range t.guess(t.hash(queue)) {
 		queued, known := &queue[i], &t.items[guess]
-		if known.key != queued.key || known.key.high >= longKey {
+		if (known.key != queued.key || known.key.high >= longKey) && !t.sameLongKey(known.key, queued.key) {
 			if known = t.find(i); known == nil {
 				continue
 			}
@@ -171,12 +173,17 @@ func (t *Table[V]) guess(hashes []uint64) []uint32 {
 		keys := t.keys[:cap(t.keys)]
 		for i, guess := range guesses {
 			if t.queue[uint8(i)].key.high >= longKey {
-				touched += uint64(keys[max(items[guess].key.high, longKey)-longKey])
+				start := max(items[guess].key.high, longKey) - longKey
+				touched += uint64(keys[start] + keys[min(start+typicalLongKey, uint64(len(t.keys)), uint64(len(keys)-1))])
 			}
 		}
 	}
 	t.touched = touched
 	return guesses
+}
+
+func (t *Table[V]) sameLongKey(known, queued tableKey) bool {
+	return known.low == queued.low && min(known.high, queued.high) >= longKey && string(known.in(t.keys)) == string(queued.in(t.queuedKeys))
 }
 
 // find returns the item of a queued key or, if it has none, adds it and returns nil.
@@ -188,15 +195,14 @@ func (t *Table[V]) find(index int) *item[V] {
 			continue
 		}
 		known := &t.items[t.slots[at]&itemMask]
-		if !isLong && known.key == queued.key ||
-			isLong && known.key.high >= longKey && string(known.key.bytes(t.keys, nil)) == string(queued.key.bytes(t.queuedKeys, nil)) {
+		if !isLong && known.key == queued.key || t.sameLongKey(known.key, queued.key) {
 			return known
 		}
 	}
 	t.place(h, len(t.items))
 	if t.items = append(t.items, *queued); isLong {
 		t.items[len(t.items)-1].key.high = longKey | uint64(len(t.keys))
-		t.keys = appendKey(t.keys, queued.key.bytes(t.queuedKeys, nil))
+		t.keys = appendKey(t.keys, queued.key.in(t.queuedKeys))
 	}
 	return nil
 }

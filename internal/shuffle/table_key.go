@@ -36,11 +36,16 @@ func inlineKey(key []byte) tableKey {
 	return k
 }
 
-// bytes returns the key. A short one is written to scratch, and a long one follows its length in buffer.
+// in returns a long key, which follows its length in buffer.
+func (k tableKey) in(buffer []byte) []byte {
+	buffer = buffer[k.high&^longKey:]
+	return buffer[4 : 4+binary.LittleEndian.Uint32(buffer)]
+}
+
+// bytes returns any key. A short one is written to scratch.
 func (k tableKey) bytes(buffer []byte, scratch *[maxInlineKey + 1]byte) []byte {
 	if k.high >= longKey {
-		buffer = buffer[k.high&^longKey:]
-		return buffer[4 : 4+binary.LittleEndian.Uint32(buffer)]
+		return k.in(buffer)
 	}
 	binary.LittleEndian.PutUint64(scratch[:], k.low)
 	binary.LittleEndian.PutUint64(scratch[8:], k.high)

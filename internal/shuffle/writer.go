@@ -118,10 +118,11 @@ func (w *Writer) writeRun(b *buffer) {
 				b.prefetchRecords(entries[i:])
 			}
 			key, value := b.record(e)
-			w.runs.add(key, value, commonPrefix(previous, key))
+			shared := commonPrefix(previous, key)
+			w.runs.add(key, value, shared)
 			previous = key
 			if sampler != nil {
-				sampler.see(key, len(key)+len(value))
+				sampler.see(key, shared, len(key)+len(value))
 			}
 		}
 		*w.options.Spilled += int64(len(entries))

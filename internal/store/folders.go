@@ -5,8 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"runtime"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kubereduce/kubereduce/internal/store/osblob"
 )
@@ -19,12 +23,29 @@ func removeFolder(dir Location) error {
 	if file, err := os.Lstat(dir.String()); osblob.IsMissing(err) || err == nil && file.Mode().IsRegular() {
 		return nil
 	}
+	removeLargeFiles(dir.String())
 	err := os.RemoveAll(dir.String())
 	// A task that is being stopped may still add a file.
 	for tries := 0; errors.Is(err, syscall.ENOTEMPTY) && tries < 10; tries++ {
 		err = os.RemoveAll(dir.String())
 	}
 	return explainFile(err)
+}
+
+// removeLargeFiles frees their pages on all cores. What it misses is removed with the folder.
+func removeLargeFiles(dir string) {
+	const large = 16 << 20
+	var removing errgroup.Group
+	removing.SetLimit(runtime.GOMAXPROCS(0))
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if file, err := entry.Info(); err == nil && file.Size() >= large {
+				removing.Go(func() error { return os.Remove(path) })
+			}
+		}
+		return nil
+	})
+	_ = removing.Wait()
 }
 
 func pruneFolder(dir Location) error {

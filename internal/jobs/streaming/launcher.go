@@ -76,7 +76,7 @@ func (l *launcher) run(s script) error {
 		stdin := &feeder{pipe: p.stdin}
 		s.feed(stdin)
 		stdin.flush()
-		_ = p.stdin.Close() // the script may have gone
+		p.stdin.close()
 	})
 	stderr := l.reporterFor(s)
 	pumps.Go(func() { stderr.read(p.stderr) })

@@ -1,14 +1,8 @@
 package streaming
 
-import (
-	"os"
+import "golang.org/x/sys/unix"
 
-	"golang.org/x/sys/unix"
-)
+const pipeSize = 1 << 20
 
-// growPipes saves most switches between a script and its task. The kernel may decline.
-func growPipes(pipes ...*os.File) {
-	for _, pipe := range pipes {
-		control(pipe, func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, 1<<20) })
-	}
-}
+// growPipe saves most switches between a script and its task. The kernel may decline.
+func growPipe(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, pipeSize) }

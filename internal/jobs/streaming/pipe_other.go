@@ -2,6 +2,6 @@
 
 package streaming
 
-import "os"
+const pipeSize = 64 << 10
 
-func growPipes(...*os.File) {}
+func growPipe(int) {}

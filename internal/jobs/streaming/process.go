@@ -4,15 +4,13 @@ import (
 	"errors"
 	"os"
 	"syscall"
-	"time"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
 )
 
 // process is a running script, in a process group of its own.
 type process struct {
-	stdin          *os.File
-	stdout, stderr *outputPipe
+	stdin, stdout, stderr *pipe
 
 	group  int
 	guard  *guard
@@ -21,31 +19,32 @@ type process struct {
 }
 
 func startProcess(path string, args []string, env map[string]string, dir string, g *guard) (*process, error) {
-	theirIn, stdin, inErr := os.Pipe()
-	stdout, theirOut, outErr := os.Pipe()
-	stderr, theirErr, errErr := os.Pipe()
-	theirs := []*os.File{theirIn, theirOut, theirErr}
-	defer closeAll(theirs...)
+	stdin, theirIn, inErr := newPipe(1)
+	stdout, theirOut, outErr := newPipe(0)
+	stderr, theirErr, errErr := newPipe(0)
+	attributes := &os.ProcAttr{Dir: dir, Files: []*os.File{theirIn, theirOut, theirErr}, Sys: &syscall.SysProcAttr{Setpgid: true}}
+	for name, value := range env {
+		attributes.Env = append(attributes.Env, name+"="+value)
+	}
 
 	var child *os.Process
 	err := errors.Join(inErr, outErr, errErr)
 	if err == nil {
-		growPipes(stdin, stdout, stderr)
-		attributes := &os.ProcAttr{Dir: dir, Files: theirs, Sys: &syscall.SysProcAttr{Setpgid: true}}
-		for name, value := range env {
-			attributes.Env = append(attributes.Env, name+"="+value)
-		}
 		child, err = os.StartProcess(path, args, attributes)
 	}
-	if err != nil {
-		closeAll(stdin, stdout, stderr)
-		if errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.EACCES) || errors.Is(err, syscall.ENOENT) {
-			err = failure.Permanent.Errorf("%w; it must be executable, and built for the platform that tasks run on", err)
+	ours := []*pipe{stdin, stdout, stderr}
+	for i, theirs := range attributes.Files {
+		if _ = theirs.Close(); err != nil {
+			ours[i].close()
 		}
+	}
+	if errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.EACCES) || errors.Is(err, syscall.ENOENT) {
+		return nil, failure.Permanent.Errorf("%w; it must be executable, and built for the platform that tasks run on", err)
+	} else if err != nil {
 		return nil, err
 	}
 
-	p := &process{stdin: stdin, stdout: &outputPipe{file: stdout}, stderr: &outputPipe{file: stderr}, group: child.Pid, guard: g, exited: make(chan struct{})}
+	p := &process{stdin: stdin, stdout: stdout, stderr: stderr, group: child.Pid, guard: g, exited: make(chan struct{})}
 	g.watch(p.group, true)
 	go func() {
 		defer close(p.exited)
@@ -53,18 +52,11 @@ func startProcess(path string, args []string, env map[string]string, dir string,
 		if state, err := child.Wait(); err == nil {
 			p.status = state.Sys().(syscall.WaitStatus)
 		}
-		// A child that it left behind may hold the pipes for ever.
-		_ = stdin.SetWriteDeadline(time.Now())
-		p.stdout.orphan()
-		p.stderr.orphan()
+		for _, end := range ours {
+			end.orphaned.Store(true)
+		}
 	}()
 	return p, nil
-}
-
-func closeAll(files ...*os.File) {
-	for _, file := range files {
-		_ = file.Close()
-	}
 }
 
 func (p *process) wait() syscall.WaitStatus {
@@ -82,5 +74,6 @@ func (p *process) close() {
 		pid, _ = syscall.Wait4(-p.group, nil, 0, nil)
 	}
 	p.guard.watch(p.group, false)
-	closeAll(p.stdout.file, p.stderr.file)
+	p.stdout.close()
+	p.stderr.close()
 }
