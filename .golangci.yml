@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [cluster]
+  build-tags: [cluster, disable_grpc_modules, grpcnotrace]
 linters:
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, modernize, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars, wastedassign]
   settings:

@@ -101,7 +101,7 @@ func (c *Coordinator) correct(ctx context.Context, plan *protocol.Plan, replay R
 }
 
 func (c *Coordinator) runAlone(ctx context.Context, a protocol.Assignment, id protocol.TaskID) (counters.Set, error) {
-	if err := c.Runner.Start(ctx, runner.Round{Round: a.Round, Env: a.Env(), Assignment: a, Parallelism: 1}); err != nil {
+	if err := c.Runner.Start(ctx, runner.Round{Assignment: a, Parallelism: 1}); err != nil {
 		return nil, err
 	}
 	var event runner.Event

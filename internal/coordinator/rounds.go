@@ -63,7 +63,7 @@ func (s *supervisor) startRound(ctx context.Context, r protocol.Round) error {
 func (s *supervisor) describe(r protocol.Round, parallelism int) runner.Round {
 	assignment := s.assignment
 	assignment.Round = r
-	return runner.Round{Round: r, Env: assignment.Env(), Assignment: assignment, Parallelism: min(parallelism, len(r.Tasks))}
+	return runner.Round{Assignment: assignment, Parallelism: min(parallelism, len(r.Tasks))}
 }
 
 // adopt takes on the rounds that a predecessor left running.

@@ -9,11 +9,9 @@ import (
 
 // Round is one attempt at each of a list of tasks.
 type Round struct {
-	protocol.Round
-	// Env is what the task program needs, as NAME=value. The runner adds
+	// Assignment reaches the task program as its Env. The runner adds
 	// [protocol.IndexVariable]: the position of the task in Tasks.
-	Env        []string
-	Assignment protocol.Assignment
+	protocol.Assignment
 	// Parallelism is how many of the tasks may run at once.
 	Parallelism int
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -94,6 +95,28 @@ func TestRandomFaults(t *testing.T) {
 			t.Error("the proxy caused no fault")
 		}
 	})
+}
+
+func TestARangeThatFitsItsMemoryIsAllAskedForBeforeItIsRead(t *testing.T) {
+	direct := newRig(t, storetest.S3(t))
+	object := direct.put("file", noise[:5*mib+1])
+	last := make(chan struct{})
+	r, _ := direct.behind(proxy.Config{Choose: func(r *http.Request) proxy.Fault {
+		if strings.HasSuffix(r.Header.Get("Range"), fmt.Sprint("-", object.Size-1)) {
+			close(last)
+		}
+		return proxy.None
+	}})
+	body, err := r.Open(t.Context(), object, store.Range{Length: object.Size, Ahead: object.Size})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer body.Close()
+	select {
+	case <-last:
+	case <-time.After(time.Minute):
+		t.Error("the end of the range was never asked for")
+	}
 }
 
 func TestBrokenReadsResume(t *testing.T) {

@@ -11,6 +11,7 @@ const (
 	// modest chunks in flight beat a few large ones.
 	chunksInFlight = 16
 	smallestChunk  = 1 << 20
+	usualChunk     = 3 << 20
 	largestChunk   = 8 << 20
 )
 
@@ -29,8 +30,9 @@ func (b *bucket) open(ctx context.Context, object Object, r Range) io.ReadCloser
 		a.fill(make([]byte, min(r.Ahead, r.Length)), io.NopCloser(a.rest))
 		return a
 	}
-	size := min(max(r.Ahead/chunksInFlight, smallestChunk), largestChunk)
-	for held := size; held <= r.Ahead && a.next < a.end; held += size {
+	// Requests are billed, so chunks are no smaller than it takes to have two.
+	size := min(max(r.Ahead/chunksInFlight, min(r.Ahead/2, usualChunk)), largestChunk)
+	for a.next < a.end && min(a.next+size, a.end)-r.Offset <= r.Ahead {
 		a.fetchNext(make([]byte, min(size, a.end-a.next)))
 	}
 	return a

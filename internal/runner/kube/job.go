@@ -50,7 +50,7 @@ func (c *cluster) newJob(round runner.Round, now time.Time) *batchv1.Job {
 		roundLabel:       round.ID,
 	})
 	task := taskContainer(&template.Spec)
-	for _, entry := range round.Env {
+	for _, entry := range round.Env() {
 		name, value, _ := strings.Cut(entry, "=")
 		task.Env = slices.DeleteFunc(task.Env, func(v corev1.EnvVar) bool { return v.Name == name })
 		// The kubelet expands $(NAME) and halves $$.

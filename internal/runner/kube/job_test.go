@@ -26,7 +26,7 @@ func TestOwnedJobFitsItsNameAndItsOwnersDeadline(t *testing.T) {
 	c.own = parse[batchv1.Job](t, `{spec: {activeDeadlineSeconds: 100}, status: {startTime: "2026-01-01T00:00:00Z"}}`)
 	c.own.Name = strings.Repeat("a.b", 21)
 	round := protocol.Round{ID: strings.Repeat("r", 24), Tasks: []int{0}}
-	job := c.newJob(runner.Round{Round: round, Parallelism: 1}, c.own.Status.StartTime.Add(30*time.Second))
+	job := c.newJob(runner.Round{Assignment: protocol.Assignment{Round: round}, Parallelism: 1}, c.own.Status.StartTime.Add(30*time.Second))
 	if problems := validation.IsDNS1123Label(job.Name + "-19999"); problems != nil {
 		t.Errorf("%s cannot start a pod's host name: %v", job.Name, problems)
 	}

@@ -16,7 +16,7 @@ func TestEveryTaskEndsOnce(t *testing.T) {
 	var got []string
 	kinds := map[runner.EventKind]string{runner.Started: "started", runner.Ended: "ended", runner.Lost: "lost"}
 	r := &round{
-		Round:    runner.Round{Round: protocol.Round{Tasks: []int{10, 11, 12, 13, 14, 15}}},
+		Round:    runner.Round{Assignment: protocol.Assignment{Round: protocol.Round{Tasks: []int{10, 11, 12, 13, 14, 15}}}},
 		attempts: make([]attempt, 6),
 		emit:     func(event runner.Event) { got = append(got, fmt.Sprint(kinds[event.Kind], " ", event.Task)) },
 	}

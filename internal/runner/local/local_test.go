@@ -34,7 +34,9 @@ func TestRoundsShareTheParallelism(t *testing.T) {
 				t.Errorf("%v are running, with error %v; want %v", got, err, want)
 			}
 		}
-		start := func(round protocol.Round) error { return r.Start(t.Context(), runner.Round{Round: round}) }
+		start := func(round protocol.Round) error {
+			return r.Start(t.Context(), runner.Round{Assignment: protocol.Assignment{Round: round}})
+		}
 
 		leaves(start(protocol.Round{ID: "first", Tasks: []int{0, 1, 2, 3}}), "first0", "first1")
 		leaves(start(protocol.Round{ID: "retry", Tasks: []int{7}}), "first0", "first1")

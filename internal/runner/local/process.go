@@ -28,7 +28,7 @@ type Processes struct {
 
 // Launch is a [Launch].
 func (p *Processes) Launch(ctx context.Context, round runner.Round, index int) string {
-	env := slices.Concat(round.Env, []string{
+	env := slices.Concat(round.Env(), []string{
 		protocol.IndexVariable + "=" + strconv.Itoa(index),
 		protocol.CrowdedVariable + "=" + strconv.FormatBool(round.Parallelism >= runtime.GOMAXPROCS(0)),
 	})
@@ -36,7 +36,7 @@ func (p *Processes) Launch(ctx context.Context, round runner.Round, index int) s
 	if w == nil {
 		var err error
 		env = slices.Concat(inherited(), env, []string{protocol.LifelineVariable + "=true", "TMPDIR=" + p.TempDir})
-		if w, err = startWorker(p.Command, env, round.Assignment.Foreground); err != nil {
+		if w, err = startWorker(p.Command, env, round.Foreground); err != nil {
 			return err.Error()
 		}
 	}
