@@ -9,6 +9,9 @@ linters:
   exclusions:
     presets: [std-error-handling, comments]
     rules:
+      # Loops that drain or yield do all their work in the condition.
+      - linters: [revive]
+        text: empty-block
       # io.Reader promises a bare io.EOF, and a wrapped one means something else.
       - linters: [errorlint]
         source: "[=!]= io\\.EOF"

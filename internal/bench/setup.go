@@ -117,10 +117,10 @@ func (b *bench) compileHadoopJobs(ctx context.Context) error {
 	if len(jars) == 0 {
 		return fmt.Errorf("-hadoop-jars: %s holds none of Hadoop's jars", b.hadoopJars)
 	}
-	classPath := b.path("built")
-	for _, jar := range jars {
-		classPath += ":" + filepath.Join(b.hadoopJars, jar)
+	for i, jar := range jars {
+		jars[i] = filepath.Join(b.hadoopJars, jar)
 	}
+	classPath := strings.Join(append(jars, b.path("built")), ":")
 	b.env = append(b.env, "CLASSPATH="+classPath)
 	_, err := output(exec.CommandContext(ctx, "javac", "-proc:none", "-cp", classPath, "-d", b.path("built"), b.path("scripts/HadoopJobs.java")))
 	return err

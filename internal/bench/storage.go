@@ -15,6 +15,10 @@ var storage = []workload{
 		name: "storage/read-rate", input: flights, inBucket: true, goals: []goal{readRate, requests},
 		commands: commands{kubereduce: delayCount + onBucket + " -parallelism 1"}, reference: awkExpo + " {in} >{out}/part",
 	},
+	{
+		name: "storage/sort", input: records.scaled(0.5), inBucket: true, order: byteOrder, goals: []goal{taskRates, requests},
+		commands: commands{kubereduce: sortLines + onBucket + " -parallelism 1"}, reference: theInput,
+	},
 	// Splits by lines are packed four to a slot, so 50 processes at once give 200 maps.
 	shuffle(200, 1, "-parallelism 50 -inputformat NLineInputFormat -D mapreduce.input.lineinputformat.linespermap=1000000", overlapped),
 	shuffle(2, 2, "-parallelism 2"),
@@ -49,6 +53,14 @@ func readRate(r result, _ map[string]result) string {
 	_, bytes, took := r.phase(protocol.Map)
 	rate, want := float64(bytes)/took.Seconds(), 4*float64(distant.BytesPerSecond)
 	return verdict(rate >= want, "a task reads %.0f MB/s against %.0f", rate/1e6, want/1e6)
+}
+
+func taskRates(r result, _ map[string]result) string {
+	rate := func(phase protocol.Phase) float64 {
+		_, bytes, took := r.phase(phase)
+		return float64(bytes) / took.Seconds() / 1e6
+	}
+	return fmt.Sprintf("a map takes in %.0f MB/s and a reducer %.0f", rate(protocol.Map), rate(protocol.Reduce))
 }
 
 // overlapped asks that the only reducer take under a quarter of what one request after another would.

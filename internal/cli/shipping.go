@@ -79,6 +79,11 @@ func (s *shipment) addForgotten(options conf.Conf, log *slog.Logger) {
 	for _, role := range commandOptions {
 		for _, path := range streaming.LocalScripts(options[role]) {
 			source, name := s.source(path, store.Location{}), filepath.Clean(path)
+			// One that is shipped must run beside the files shipped with it.
+			if i := slices.IndexFunc(s.sources, func(other ship.Source) bool { return other.Location == source.Location }); i >= 0 && name != source.Name {
+				options[role] = strings.ReplaceAll(options[role], path, "./"+s.sources[i].Name)
+				continue
+			}
 			if !filepath.IsLocal(name) {
 				name = source.Name
 				options[role] = strings.ReplaceAll(options[role], path, "./"+name)

@@ -2,6 +2,7 @@ package conf
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"strings"
 
@@ -13,8 +14,10 @@ func (c Conf) AddXML(data []byte) error {
 	var file struct {
 		XMLName    xml.Name `xml:"configuration"`
 		Properties []struct {
-			Name  string `xml:"name"`
-			Value string `xml:"value"`
+			Name           string `xml:"name"`
+			Value          string `xml:"value"`
+			NameAttribute  string `xml:"name,attr"`
+			ValueAttribute string `xml:"value,attr"`
 		} `xml:"property"`
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(data))
@@ -23,8 +26,9 @@ func (c Conf) AddXML(data []byte) error {
 		return err
 	}
 	for _, property := range file.Properties {
-		if name := strings.TrimSpace(property.Name); name != "" && property.Value != "" {
-			c.Set(name, property.Value)
+		name, value := strings.TrimSpace(cmp.Or(property.Name, property.NameAttribute)), cmp.Or(property.Value, property.ValueAttribute)
+		if name != "" && value != "" {
+			c.Set(name, value)
 		}
 	}
 	return nil

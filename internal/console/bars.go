@@ -81,7 +81,7 @@ func (b *phaseBar) show(p coordinator.PhaseProgress, status string) {
 	note := humanize.IBytes(uint64(p.Fraction*float64(p.Bytes)/max(elapsed.Seconds(), 0.001))) + "/s"
 	if !b.finished {
 		left := time.Duration(float64(elapsed) * (1 - p.Fraction) / p.Fraction)
-		note += fmt.Sprintf(", %s left  %s", left.Round(time.Second), CleanLine(status))
+		note += fmt.Sprintf(", %s left  %.24s", left.Round(time.Second), CleanLine(status))
 	}
 	b.note.Store(note)
 	b.SetCurrent(int64(p.Fraction * barSteps))

@@ -32,7 +32,7 @@ func New(out *os.File, format string) (*Console, error) {
 		c.Logger = slog.New(slog.NewJSONHandler(out, nil))
 	case "text":
 		c.Logger = slog.New(textHandler{c})
-		if term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb" {
+		if width, _, err := term.GetSize(int(out.Fd())); err == nil && width > 0 && os.Getenv("TERM") != "dumb" {
 			c.progress = &progressBars{console: c, terminal: out}
 		}
 	default:

@@ -200,7 +200,7 @@ func (s *supervisor) reportFailures() error {
 		case failed.cause.Kind == failure.Interrupted:
 			s.Log.Warn(fmt.Sprintf("%s was stopped, and starts again at no cost: %s", failed.task, failed.cause.Message))
 		case s.shownFailure:
-			s.Log.Warn(firstLine)
+			s.Log.Warn(strings.TrimSuffix(firstLine, "; its stderr ends:"))
 		default:
 			s.shownFailure = true
 			s.Log.Warn(failed.Error())

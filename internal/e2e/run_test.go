@@ -82,7 +82,7 @@ func TestMistakesAreRefusedAndLeaveNothingBehind(t *testing.T) {
 		"run wordcount in":                          "name an input and an output",
 		"run wordcount absent out":                  "absent does not exist",
 		"run wordcount hdfs://host/in out":          "hdfs:// is not supported",
-		"run wordcount in out/${YAER}":              "${YAER}",
+		"run wordcount in out/${WEEK}":              "${WEEK}",
 		"run wordcount in out -memory 512":          "such as 512Mi",
 		"run wordcount in out -numReduceTasks -1":   "from 0 to 20000",
 		"run wordcount in out -require counter(1)":  "-require must be",
@@ -90,7 +90,7 @@ func TestMistakesAreRefusedAndLeaveNothingBehind(t *testing.T) {
 		"run wordcount in out -mapper cat":          "for the streaming job",
 		"run wordcount in out -task in":             "is not a Go program",
 		"run delaycount in out":                     "workType=departure",
-		"run delaycount in out -D workType=arival":  "one of: departure, arrival",
+		"run delaycount in out -D workType=landing": "one of: departure, arrival",
 		"run sort in out -Dmapreduce.job.maps=many": `mapreduce.job.maps is "many"`,
 	} {
 		shell.Coordinator(strings.Fields(line)...).Want(2, want)

@@ -81,23 +81,27 @@ func TestWhereWeDoBetterThanHadoop(t *testing.T) {
 		args  []string
 		want  string
 	}{
-		"head on a large input":   {many, []string{"-mapper", "cat", "-reducer", "head -n 1"}, "0123456789\t\n"},
-		"never reads":             {many, []string{"-D", "mapred.map.tasks=1", "-mapper", "echo x"}, "x\t\n"},
-		"writes before it reads":  {many, []string{"-D", "mapred.map.tasks=1", "-mapper", "sh -c 'yes | head -n 2000000; yes | head -n 2000000 >&2; cat'", "-reducer", "awk 'END { print NR }'"}, "2400000\t\n"},
-		"CRLF in the first line":  {"x\n", []string{"-mapper", "./crlf.py"}, "ran\t\n"},
-		"CRLF in a shell script":  {"x\n", []string{"-mapper", "crlf.sh"}, "ran\t\n"},
-		"keyonlytext gives lines": {"b\na\tx\n", []string{"-io", "keyonlytext", "-mapper", "cat", "-reducer", "cat"}, "a\tx\nb\n"},
-		"forgotten -file":         {"x\n", []string{"-mapper", "sh job/m.sh"}, "job \t\n"},
-		"second -files":           {"x\n", []string{"-files", "a.txt", "-mapper", "ls", "-files", "b.txt#c d"}, "a.txt\t\nc d\t\n"},
-		"cmdenv with a space":     {"x\n", []string{"-cmdenv", "A=x $(y) 한", "-mapper", "printenv A"}, "x $(y) 한\t\n"},
-		"no PYTHONUNBUFFERED":     {"x\n", []string{"-mapper", `sh -c "echo [$PYTHONUNBUFFERED]"`}, "[]\t\n"},
-		"asked PYTHONUNBUFFERED":  {"x\n", []string{"-cmdenv", "PYTHONUNBUFFERED=2", "-mapper", "printenv PYTHONUNBUFFERED"}, "2\t\n"},
-		"equal numbers tie":       {"07\tb\n7\ta\n7.0\tc\n", []string{comparator, "-Dstream.num.map.output.key.fields=2", "-Dmapred.text.key.comparator.options=-k1,1n -k2,2r", "-mapper", "cat"}, "7.0\tc\t\n07\tb\t\n7\ta\t\n"},
-		"tied keys stay together": {"1x\n1y\n1x\n", []string{comparator, "-Dmapred.text.key.comparator.options=-n", "-mapper", "cat"}, "1x\t\n1x\t\n1y\t\n"},
-		"long field separator":    {"a::b::2\nc::d::1\n", []string{comparator, "-Dmap.output.key.field.separator=::", "-Dmapred.text.key.comparator.options=-k3,3", "-mapper", "cat"}, "c::d::1\t\na::b::2\t\n"},
-		"combiner keeps its keys": {"a\tz\t1\na\tb\t2\na\tz\t3\n", []string{"-Dstream.num.map.output.key.fields=2", "-mapper", "cat", "-combiner", "awk -f sum.awk"}, "a\tb\t2\na\tz\t4\n"},
-		"identity on text":        {"x\ny\n", []string{"-mapper", "org.apache.hadoop.mapred.lib.IdentityMapper", "-reducer", "cat"}, "0\tx\n2\ty\n"},
-		"parts in input order":    {"a\nbbbb\ncc\n", []string{"-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat", "-reducer", "NONE", "-mapper", `sh -c 'echo $mapreduce_task_partition $(cut -f2)'`}, "0 a\t\n1 bbbb\t\n2 cc\t\n"},
+		"head on a large input":       {many, []string{"-mapper", "cat", "-reducer", "head -n 1"}, "0123456789\t\n"},
+		"never reads":                 {many, []string{"-D", "mapred.map.tasks=1", "-mapper", "echo x"}, "x\t\n"},
+		"writes before it reads":      {many, []string{"-D", "mapred.map.tasks=1", "-mapper", "sh -c 'yes | head -n 2000000; yes | head -n 2000000 >&2; cat'", "-reducer", "awk 'END { print NR }'"}, "2400000\t\n"},
+		"CRLF in the first line":      {"x\n", []string{"-mapper", "./crlf.py"}, "ran\t\n"},
+		"CRLF in a shell script":      {"x\n", []string{"-mapper", "crlf.sh"}, "ran\t\n"},
+		"keyonlytext gives lines":     {"b\na\tx\n", []string{"-io", "keyonlytext", "-mapper", "cat", "-reducer", "cat"}, "a\tx\nb\n"},
+		"a slow filter of its output": {"x\n", []string{"-mapper", "bash -c 'exec > >(sleep 3; cat); cat'"}, "x\t\n"},
+		"a child floods stderr":       {"x\n", []string{"-mapper", "sh -c 'cat; yes >&2 &'"}, "x\t\n"},
+		"combiner and short keys":     {"a c\n", []string{"-Dstream.num.map.output.key.fields=2", "-mapper", "cat", "-combiner", "cat", "-reducer", "cat"}, "a c\t\n"},
+		"shipped under its name":      {"x\n", []string{"-mapper", "sh job/m.sh", "-file", "job/m.sh", "a.txt"}, "a.txt m.sh \t\n"},
+		"forgotten -file":             {"x\n", []string{"-mapper", "sh job/m.sh"}, "job \t\n"},
+		"second -files":               {"x\n", []string{"-files", "a.txt", "-mapper", "ls", "-files", "b.txt#c d"}, "a.txt\t\nc d\t\n"},
+		"cmdenv with a space":         {"x\n", []string{"-cmdenv", "A=x $(y) 한", "-mapper", "printenv A"}, "x $(y) 한\t\n"},
+		"no PYTHONUNBUFFERED":         {"x\n", []string{"-mapper", `sh -c "echo [$PYTHONUNBUFFERED]"`}, "[]\t\n"},
+		"asked PYTHONUNBUFFERED":      {"x\n", []string{"-cmdenv", "PYTHONUNBUFFERED=2", "-mapper", "printenv PYTHONUNBUFFERED"}, "2\t\n"},
+		"equal numbers tie":           {"07\tb\n7\ta\n7.0\tc\n", []string{comparator, "-Dstream.num.map.output.key.fields=2", "-Dmapred.text.key.comparator.options=-k1,1n -k2,2r", "-mapper", "cat"}, "7.0\tc\t\n07\tb\t\n7\ta\t\n"},
+		"tied keys stay together":     {"1x\n1y\n1x\n", []string{comparator, "-Dmapred.text.key.comparator.options=-n", "-mapper", "cat"}, "1x\t\n1x\t\n1y\t\n"},
+		"long field separator":        {"a::b::2\nc::d::1\n", []string{comparator, "-Dmap.output.key.field.separator=::", "-Dmapred.text.key.comparator.options=-k3,3", "-mapper", "cat"}, "c::d::1\t\na::b::2\t\n"},
+		"combiner keeps its keys":     {"a\tz\t1\na\tb\t2\na\tz\t3\n", []string{"-Dstream.num.map.output.key.fields=2", "-mapper", "cat", "-combiner", "awk -f sum.awk"}, "a\tb\t2\na\tz\t4\n"},
+		"identity on text":            {"x\ny\n", []string{"-mapper", "org.apache.hadoop.mapred.lib.IdentityMapper", "-reducer", "cat"}, "0\tx\n2\ty\n"},
+		"parts in input order":        {"a\nbbbb\ncc\n", []string{"-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat", "-reducer", "NONE", "-mapper", `sh -c 'echo $mapreduce_task_partition $(cut -f2)'`}, "0 a\t\n1 bbbb\t\n2 cc\t\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -108,6 +112,15 @@ func TestWhereWeDoBetterThanHadoop(t *testing.T) {
 			wantText(t, shell.Read("out/part-*"), c.want)
 		})
 	}
+}
+
+func TestEachSplitGetsAFreshFolder(t *testing.T) {
+	shell := harness.NewShell(t, map[string]string{
+		"in/a": "a\n", "in/b": "b\n", "in/c": "c\n", "side": "s\n",
+		"m.sh": "set -e; mkdir work; tee -a $TMPDIR/t >> buffer; cat buffer $TMPDIR/t side; grep -q b buffer || rm side",
+	})
+	stream(shell, "-parallelism", "1", "-file", "m.sh", "side", "-mapper", "m.sh", "-reducer", "NONE").Want(0)
+	wantText(t, strings.ReplaceAll(shell.Read("out/part-*"), "\t\n", ""), "aasbbsccs")
 }
 
 func TestWithNoScriptOffsetsSortAndHashAsNumbers(t *testing.T) {

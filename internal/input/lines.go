@@ -64,7 +64,8 @@ func (l *Lines) Next() ([]byte, bool) {
 func (l *Lines) nextUnusual() ([]byte, bool) {
 	for l.next < l.whole || l.fill() {
 		rest := l.buffer[l.next:l.whole]
-		length, size := l.plain-l.next, 0
+		var size int
+		length := l.plain - l.next
 		if length > 0 && bytes.IndexByte(rest[:length], '\n') < 0 && length < len(rest) {
 			size = length + endingSize(rest[length:])
 		} else {

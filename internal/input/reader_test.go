@@ -124,12 +124,12 @@ func TestRandomSplitsReadEveryRecordOnce(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	pieces := []string{"\n", "\r", "\r\n", "a", "b", "ab", "abc", "|", "\ufeff", strings.Repeat("x", 20)}
 	for range 600 {
-		data := "a"
+		data := []byte("a")
 		for range random.IntN(120) {
-			data += pieces[random.IntN(len(pieces))]
+			data = append(data, pieces[random.IntN(len(pieces))]...)
 		}
 		delimiter := []string{"", "", "|", "ab", "abc", "||", "aba"}[random.IntN(7)]
-		checkSplits(t, data, delimiter, uint8(1+random.IntN(200)), uint8(random.IntN(3)/2*random.IntN(30)))
+		checkSplits(t, string(data), delimiter, uint8(1+random.IntN(200)), uint8(random.IntN(3)/2*random.IntN(30)))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
@@ -107,8 +108,8 @@ func (s *stream) Read(p []byte) (n int, err error) {
 
 func (s *stream) close() {
 	s.cancel()
-	for i := len(s.decoders) - 1; i >= 0; i-- {
-		_ = s.decoders[i].Close()
+	for _, decoder := range slices.Backward(s.decoders) {
+		_ = decoder.Close()
 	}
 	s.stored.close()
 }

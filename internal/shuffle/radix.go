@@ -57,8 +57,8 @@ func (s *radixSorter) sort(entries []entry, depth uint32) {
 	d := chooseDigit(differing, min(bits.Len(uint(len(entries))), maxDigitBits))
 	s.distribute(entries, d)
 	// Neighbouring small buckets are finished together, which is cheaper than one by one.
-	few := 0
-	for start, end := 0, 0; start < len(entries); start = end {
+	var few, end int
+	for start := 0; start < len(entries); start = end {
 		digit := entries[start].prefix >> d.lowShift
 		if end = start + insertionLimit; end >= len(entries) || entries[end].prefix>>d.lowShift != digit {
 			end = start + 1

@@ -217,7 +217,7 @@ func TestRequestCounts(t *testing.T) {
 		{Length: mib, Ahead: 32 * mib}:      1,
 		{Length: 8 * mib}:                   1,
 		{Length: 8 * mib, Ahead: 128 * kib}: 1,
-		{Length: 8 * mib, Ahead: 32 * mib}:  4,
+		{Length: 8 * mib, Ahead: 32 * mib}:  3,
 	} {
 		r.ok(errorOf(r.read(object, span)))
 		expect(fmt.Sprintf("reading %+v", span), want)
@@ -231,7 +231,7 @@ func TestRequestCounts(t *testing.T) {
 func TestReadAheadStartsAtOnceAndInParallel(t *testing.T) {
 	direct := newRig(t, storetest.S3(t))
 	object := direct.put("file", noise)
-	for ahead, want := range map[int64]int{128 * kib: 1, 4 * mib: 4} {
+	for ahead, want := range map[int64]int{128 * kib: 1, 4 * mib: 2, 12 * mib: 4} {
 		r, p := direct.behind(always(proxy.Stall))
 		reader := r.open(object, store.Range{Length: object.Size, Ahead: ahead})
 		for deadline := time.Now().Add(30 * time.Second); p.Counts().MostAtOnce < want; time.Sleep(time.Millisecond) {

@@ -152,7 +152,7 @@ func (a *attempt) work() error {
 }
 
 func (a *attempt) makeDir() error {
-	a.Dir = filepath.Join(a.Scratch, "work")
+	a.Dir, a.folder.store = filepath.Join(a.Scratch, "work"), a.store
 	if err := os.Mkdir(a.Dir, 0o700); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package task
 import (
 	"errors"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/kubereduce/kubereduce/internal/compress"
@@ -37,6 +38,9 @@ func OptionsOf(job string, c conf.Conf) (Options, error) {
 		codec:     compress.ForOutput(reader),
 		separator: []byte(reader.String(conf.OutputSeparator, "\t")),
 		lazy:      reader.Bool(conf.LazyOutput, false),
+	}
+	if class := reader.String(conf.OutputFormat, "TextOutputFormat"); strings.TrimPrefix(class, "org.apache.hadoop.mapred.") != "TextOutputFormat" {
+		reader.Reject(conf.OutputFormat, "TextOutputFormat; any other output format needs a JVM, which kubereduce does not have")
 	}
 	return options, errors.Join(formatErr, limitsErr, reader.Err())
 }

@@ -29,6 +29,7 @@ type Task struct {
 	Log io.Writer
 
 	fail     context.CancelCauseFunc
+	folder   folder
 	cleanUps []func()
 	activity atomic.Int64
 

@@ -10,6 +10,7 @@ import (
 const (
 	// headSize is how far into a file its header may be.
 	headSize      = 64 << 10
+	maxTitles     = 50
 	separators    = ",;\t|"
 	byteOrderMark = "\ufeff"
 )
@@ -21,6 +22,8 @@ type layout struct {
 	year, month, delay int
 	// width is the header's number of cells, or 0 if there is no header.
 	width int
+	// named leaves out the empty cells at the header's end.
+	named int
 	// preamble is the header and the titles above it, which cat may repeat.
 	preamble []string
 
@@ -31,45 +34,64 @@ type layout struct {
 	dated []byte
 }
 
-func (l *layout) ready() *layout {
-	l.last = max(l.year, l.month, l.delay)
+// under completes a layout for a header, which may be nil.
+func (l *layout) under(header []string) *layout {
+	l.last, l.width, l.named = max(l.year, l.month, l.delay), len(header), len(header)
+	for l.named > 0 && header[l.named-1] == "" {
+		l.named--
+	}
 	return l
 }
 
-// findLayout reads the start of a file, down to its header or its first row of data.
+// findLayout reads the start of a file, down to a header that names the columns.
+// With none, the columns go by position, and only what is above the first numbers is no row.
 func (c columns) findLayout(head []byte) (*layout, error) {
-	var preamble []string
-	var widest []string
-	closest := &missingError{}
+	var (
+		seen, titles, widest []string
+		firstRow             string
+		closest              = &missingError{}
+		separator            = byte(',')
+	)
 	lines := bytes.FieldsFuncSeq(bytes.TrimPrefix(head, []byte(byteOrderMark)), func(r rune) bool { return r == '\n' || r == '\r' })
 	for line := range lines {
 		if isBlank(line) {
 			continue
 		}
-		separator, cells := widestSplit(line)
+		if seen = append(seen, string(line)); len(seen) > maxTitles {
+			break
+		}
+		itsSeparator, cells := widestSplit(line)
 		l, err := c.byHeader(cells)
 		missing, isMissing := errors.AsType[*missingError](err)
 		switch {
 		case err != nil && !isMissing:
 			return nil, err
-		case isData(cells) && (err != nil || c.allByNumber()):
-			return c.byPosition(separator, preamble, widest, closest, string(line))
-		}
-		preamble = append(preamble, string(line))
-		if err == nil && !c.allByNumber() {
-			l.separator, l.preamble, l.width = separator, preamble, len(cells)
-			return l.ready(), nil
-		}
-		if len(cells) >= len(widest) {
-			if widest = cells; isMissing {
-				closest = &missingError{missing.columns, string(line)}
+		case err == nil && !c.allByNumber():
+			l.separator, l.preamble = itsSeparator, seen
+			return l.under(cells), nil
+		case firstRow != "":
+		case isData(cells):
+			firstRow, separator = string(line), itsSeparator
+		default:
+			if titles = seen; len(cells) >= len(widest) {
+				if widest, separator = cells, itsSeparator; isMissing {
+					closest = &missingError{missing.columns, string(line)}
+				}
 			}
 		}
+		// A line that could be a row by position is no title.
+		if firstRow != "" && (c.allByNumber() || len(cells) > c.delay.position) {
+			break
+		}
 	}
-	if len(closest.columns) > 0 {
+	if firstRow == "" && len(closest.columns) > 0 {
 		return nil, closest
 	}
-	return c.byPosition(',', preamble, widest, closest, "")
+	if firstRow == "" {
+		titles = titles[:min(len(titles), 1)]
+	}
+	titles = slices.DeleteFunc(titles, func(line string) bool { return strings.ContainsAny(line[:1], "0123456789") })
+	return c.byPosition(separator, titles, widest, closest, firstRow)
 }
 
 func (c columns) allByNumber() bool {
@@ -117,10 +139,10 @@ func (c columns) byPosition(separator byte, preamble, header []string, closest *
 	if c.date.byNumber {
 		l.year, l.month = c.date.position, c.date.position
 	}
-	if hasHeader {
-		l.width = len(header)
+	if !hasHeader {
+		header = nil
 	}
-	return l.ready(), nil
+	return l.under(header), nil
 }
 
 // widestSplit cuts a line at whichever separator gives the most cells.

@@ -56,6 +56,8 @@ func (l *layout) readCarefully(line []byte) (r row, err error) {
 	switch {
 	case len(cells) <= l.last:
 		return r, fmt.Errorf("it has %d cells, and column %d is needed (see -D column.year, column.month, column.arrival and column.departure)", len(cells), l.last+1)
+	case len(cells) < l.named:
+		return r, fmt.Errorf("it has %d cells and the header %d, so it may be cut short or its columns may have shifted", len(cells), l.named)
 	case l.width == 0 || len(cells) <= l.width:
 		// Only a row that fits the header may vouch for others, whose extra cells would go unchecked.
 		l.regular = len(cells)

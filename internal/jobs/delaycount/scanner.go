@@ -44,7 +44,8 @@ func (s *scanner) scan(line []byte, separator byte) bool {
 func (s *scanner) scanAll(line []byte, separator byte) bool {
 	quoted := bytes.IndexByte(line, '"') >= 0
 	s.masks = s.masks[:0]
-	var inQuotes uint64
+	var inQuotes, stray uint64
+	mayOpen := uint64(1)
 	cells := 0
 	for base := 0; base <= len(line); base += 64 {
 		block, end := &s.padded, uint64(0)
@@ -54,14 +55,19 @@ func (s *scanner) scanAll(line []byte, separator byte) bool {
 			copy(block[:], line[base:])
 			end = 1 << rest
 		}
+		separators := matches(block, separator) & (end - 1)
 		if quoted {
-			inQuotes = prefixParity(matches(block, '"')&(end-1)) ^ uint64(int64(inQuotes)>>63)
+			quotes := matches(block, '"') & (end - 1)
+			inQuotes = prefixParity(quotes) ^ uint64(int64(inQuotes)>>63)
+			// A quote opens only at a cell's start, or as the second of a pair.
+			stray |= quotes & inQuotes &^ ((separators|quotes)<<1 | mayOpen)
+			mayOpen = (separators | quotes) >> 63
 		}
 		// The line's end counts as a separator.
-		mask := matches(block, separator)&(end-1)&^inQuotes | end
+		mask := separators&^inQuotes | end
 		s.masks, cells = append(s.masks, mask), cells+bits.OnesCount64(mask)
 	}
-	return cells == s.regular && inQuotes>>63 == 0
+	return cells == s.regular && inQuotes>>63|stray == 0
 }
 
 // prefixParity sets each bit that has an odd number of set bits at or below it.

@@ -71,7 +71,7 @@ func parseDouble(dst, value []byte) (item, state []byte, err error) {
 	f, err := strconv.ParseFloat(string(value), 64)
 	if errors.Is(err, strconv.ErrRange) {
 		err = nil
-	} else if (math.IsNaN(f) || math.IsInf(f, 0)) && !javaSpecials.Match(value) {
+	} else if bytes.ContainsRune(value, '_') || (math.IsNaN(f) || math.IsInf(f, 0)) && !javaSpecials.Match(value) {
 		err = strconv.ErrSyntax
 	}
 	return nil, binary.AppendVarint(dst, int64(math.Float64bits(f))), err

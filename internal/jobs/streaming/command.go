@@ -58,9 +58,9 @@ func (f finder) find(c *command) (path string, args []string, err error) {
 	if err := f.checkScriptArgument(c); err != nil {
 		return "", nil, err
 	}
-	head, err := readHead(path)
-	if err != nil || isBinary(head) {
-		// A program may be executable but not readable.
+	// A program may be executable but not readable.
+	head, unreadable := readHead(path)
+	if isProgram := unreadable != nil || isBinary(head); isProgram {
 		return path, append([]string{path}, c.words[1:]...), nil
 	}
 
@@ -135,7 +135,8 @@ func (f finder) checkScriptArgument(c *command) error {
 		return nil
 	}
 	for _, word := range c.words[1:] {
-		if word == "-u" || word == "-f" || word == "-w" {
+		// These flags are followed by code or a module, not by a file.
+		if strings.HasPrefix(word, "-") && !strings.ContainsAny(word[len(word)-1:], "cemE") {
 			continue
 		}
 		if slices.Contains(scriptExtensions, filepath.Ext(word)) && !strings.ContainsAny(word, "{$;(") && !strings.HasPrefix(word, "-") {
@@ -168,7 +169,7 @@ func isBinary(head []byte) bool {
 // shellHint is advice for a failed command that was written for a shell.
 func shellHint(c *command) string {
 	for _, word := range c.words {
-		if slices.Contains([]string{"|", "&&", "||", ";", ">", "<"}, word) {
+		if slices.Contains([]string{"|", "&&", "||", ";", ">", "<"}, word) && strings.Contains(c.text, " "+word+" ") {
 			return fmt.Sprintf("\nNo shell runs the command, so %s was a plain argument. Write it as: sh -c \"...\"", word)
 		}
 	}

@@ -25,6 +25,13 @@ func (l *launcher) environment(split *input.Split) map[string]string {
 			env[name] = value
 		}
 	}
+	for _, option := range []string{"mapred.child.env", "mapreduce." + string(t.ID.Phase) + ".env"} {
+		for variable := range strings.SplitSeq(t.Conf[option], ",") {
+			if name, value, ok := strings.Cut(variable, "="); ok {
+				env[strings.TrimSpace(name)] = os.Expand(value, func(other string) string { return env[other] })
+			}
+		}
+	}
 	given := map[string]string{}
 	for _, name := range t.Conf.Names() {
 		if variable, ok := strings.CutPrefix(name, conf.ScriptEnvPrefix); ok {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -60,12 +61,18 @@ func (l *launcher) run(s script) error {
 	if err := l.prepare(); err != nil {
 		return err
 	}
+	// In Hadoop each split is a task, so no mapper may see what an earlier one left.
+	if s.split != nil {
+		if err := errors.Join(l.task.ResetDir(), os.RemoveAll(l.tempDir), os.Mkdir(l.tempDir, 0o700)); err != nil {
+			return err
+		}
+	}
 	env := l.environment(s.split)
 	path, args, err := l.find(s.role, s.command, env)
 	if err != nil {
 		return err
 	}
-	p, err := startProcess(path, args, env, l.task.Dir, l.guard)
+	p, err := startProcess(path, args, env, l.task.Dir, l.guard, l.task.Touch)
 	if err != nil {
 		return fmt.Errorf("start %s %q: %w", s.role, s.command.text, err)
 	}
@@ -76,7 +83,7 @@ func (l *launcher) run(s script) error {
 		stdin := &feeder{pipe: p.stdin}
 		s.feed(stdin)
 		stdin.flush()
-		p.stdin.close()
+		p.stdin.finish()
 	})
 	stderr := l.reporterFor(s)
 	pumps.Go(func() { stderr.read(p.stderr) })
@@ -84,6 +91,9 @@ func (l *launcher) run(s script) error {
 	status := p.wait()
 	pumps.Wait()
 	p.close()
+	if p.stdout.cut {
+		fmt.Fprintf(l.task.Log, "[the %s left a child that held its output open; it was killed after %s]\n", s.role, orphanGrace)
+	}
 
 	if l.task.Context.Err() != nil {
 		return context.Cause(l.task.Context)
@@ -105,7 +115,7 @@ func (l *launcher) find(role string, c *command, env map[string]string) (path st
 
 func (l *launcher) reporterFor(s script) *reporter {
 	return &reporter{
-		prefix: []byte(l.settings.reporterPrefix), log: l.task.Log, setStatus: l.task.SetStatus, touch: l.task.Touch,
+		prefix: []byte(l.settings.reporterPrefix), log: l.task.Log, setStatus: l.task.SetStatus,
 		add: func(group, name string, amount int64) {
 			if !s.discard {
 				l.counting.Lock()
@@ -134,6 +144,9 @@ func (l *launcher) readOutput(s script, p *process) error {
 	return nil
 }
 
+// shellMetCR matches how bash and dash complain of a CR.
+var shellMetCR = regexp.MustCompile(`\$'[^']*\\r'|\r: not found`)
+
 func (l *launcher) checkExit(s script, status syscall.WaitStatus, stderr string) error {
 	var message string
 	switch {
@@ -157,7 +170,7 @@ func (l *launcher) checkExit(s script, status syscall.WaitStatus, stderr string)
 		kind = failure.Permanent
 		message += "\nA program that it calls was not shipped and is not " + placeOf(l.task.Assignment.Image)
 	}
-	if strings.Contains(stderr, `\r'`) || strings.Contains(stderr, "\r: ") {
+	if shellMetCR.MatchString(stderr) {
 		kind = failure.Permanent
 		message += "\nThe script seems to have Windows (CRLF) line ends; save it with LF"
 	}

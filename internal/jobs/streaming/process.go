@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"syscall"
+	"time"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
 )
@@ -18,7 +19,7 @@ type process struct {
 	exited chan struct{}
 }
 
-func startProcess(path string, args []string, env map[string]string, dir string, g *guard) (*process, error) {
+func startProcess(path string, args []string, env map[string]string, dir string, g *guard, touch func()) (*process, error) {
 	stdin, theirIn, inErr := newPipe(1)
 	stdout, theirOut, outErr := newPipe(0)
 	stderr, theirErr, errErr := newPipe(0)
@@ -46,6 +47,9 @@ func startProcess(path string, args []string, env map[string]string, dir string,
 
 	p := &process{stdin: stdin, stdout: stdout, stderr: stderr, group: child.Pid, guard: g, exited: make(chan struct{})}
 	g.watch(p.group, true)
+	input := pipeName(stdin.fd)
+	stdout.filtered = func() bool { return hasFilter(p.group, input) }
+	stdin.touch, stdout.touch, stderr.touch = touch, touch, touch
 	go func() {
 		defer close(p.exited)
 		p.status = syscall.WaitStatus(syscall.SIGKILL) // in case the wait fails
@@ -53,7 +57,7 @@ func startProcess(path string, args []string, env map[string]string, dir string,
 			p.status = state.Sys().(syscall.WaitStatus)
 		}
 		for _, end := range ours {
-			end.orphaned.Store(true)
+			end.exited.Store(new(time.Now()))
 		}
 	}()
 	return p, nil

@@ -1,9 +1,7 @@
 package streaming
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -21,9 +19,7 @@ type reporter struct {
 	prefix    []byte
 	log       io.Writer
 	setStatus func(string)
-	// add raises a counter, and touch shows that the script is alive.
-	add   func(group, name string, amount int64)
-	touch func()
+	add       func(group, name string, amount int64)
 
 	// amounts holds what has been counted since the last flush, by "group,name".
 	amounts map[string]*int64
@@ -33,37 +29,39 @@ type reporter struct {
 
 func (r *reporter) read(stderr io.Reader) {
 	r.amounts = map[string]*int64{}
-	lines := bufio.NewReaderSize(stderr, stderrBuffer)
-	for atStart := true; ; {
-		line, err := lines.ReadSlice('\n')
-		whole := !errors.Is(err, bufio.ErrBufferFull)
-		if atStart && whole {
-			r.takeLine(line)
-		} else {
-			r.logged = append(r.logged, line...)
+	buffer := make([]byte, 0, stderrBuffer)
+	for overlong := false; ; r.flush() {
+		n, err := stderr.Read(buffer[len(buffer):cap(buffer)])
+		rest := buffer[:len(buffer)+n]
+		for size := lineSize(rest); size > 0; size = lineSize(rest) {
+			r.take(rest[:size], overlong)
+			rest, overlong = rest[size:], false
 		}
-		atStart = whole
-		// Flushing only before a wait makes a line for every record cheap.
-		if buffered, _ := lines.Peek(lines.Buffered()); err != nil || bytes.IndexByte(buffered, '\n') < 0 {
+		if err != nil {
+			r.take(rest, overlong)
 			r.flush()
-		}
-		if err != nil && whole {
 			return
 		}
+		if len(rest) == cap(buffer) {
+			r.take(rest, true)
+			rest, overlong = nil, true
+		}
+		buffer = buffer[:copy(buffer[:cap(buffer)], rest)]
 	}
 }
 
-func (r *reporter) takeLine(line []byte) {
-	for len(line) > 0 {
-		// A lone CR ends a line too, as after a progress bar.
-		size := len(line)
-		if cr := bytes.IndexByte(line, '\r'); cr >= 0 && cr+1 < size && line[cr+1] != '\n' {
-			size = cr + 1
-		}
-		if !r.obey(line[:size]) {
-			r.logged = append(r.logged, line[:size]...)
-		}
-		line = line[size:]
+// lineSize measures the first line with its ending, or returns 0. A lone CR is one too, as in a progress bar.
+func lineSize(text []byte) int {
+	end := bytes.IndexAny(text, "\r\n") + 1
+	if end > 0 && text[end-1] == '\r' && end < len(text) && text[end] == '\n' {
+		end++
+	}
+	return end
+}
+
+func (r *reporter) take(line []byte, overlong bool) {
+	if overlong || !r.obey(line) {
+		r.logged = append(r.logged, line...)
 	}
 }
 
@@ -108,7 +106,6 @@ func trimJava(text []byte) []byte {
 }
 
 func (r *reporter) flush() {
-	r.touch()
 	for names, amount := range r.amounts {
 		group, name, _ := strings.Cut(names, ",")
 		r.add(group, name, *amount)

@@ -58,9 +58,6 @@ func settingsOf(c conf.Conf) (*settings, error) {
 	s.ignoreInputKey = options.Bool("stream.map.input.ignoreKey", inputFormat == input.TextFormat)
 	s.combineOutput = combinerFormat(s.mapOutput, s.reduceOutput)
 
-	if class := className(options.String(conf.OutputFormat, "TextOutputFormat")); class != "TextOutputFormat" {
-		options.Reject(conf.OutputFormat, "TextOutputFormat; any other output format "+needsJVM)
-	}
 	for _, name := range classOptions {
 		if options.Has(name) {
 			options.Reject(name, "unset: Streaming takes commands and formats from its flags, and a class "+needsJVM)
@@ -98,7 +95,7 @@ func formatOf(options *conf.Reader, phase, direction string) lineFormat {
 // combinerFormat keeps the shape of the map's keys. Hadoop cuts a combiner's
 // lines as a reducer's, which shortens a key of several fields.
 func combinerFormat(mapOutput, reduceOutput lineFormat) lineFormat {
-	format := lineFormat{separator: reduceOutput.separator, keyFields: 1, keyOnly: mapOutput.keyOnly}
+	format := lineFormat{separator: reduceOutput.separator, keyFields: 1, keyOnly: mapOutput.keyOnly, joined: true}
 	if bytes.Equal(mapOutput.separator, format.separator) {
 		format.keyFields = mapOutput.keyFields
 	}

@@ -107,7 +107,7 @@ func readStderr(text string) (counted map[string]int64, status, logged string) {
 	var log strings.Builder
 	counted = map[string]int64{}
 	r := reporter{
-		prefix: []byte("reporter:"), log: &log, touch: func() {}, setStatus: func(text string) { status = text },
+		prefix: []byte("reporter:"), log: &log, setStatus: func(text string) { status = text },
 		add: func(group, name string, amount int64) { counted[group+"/"+name] += amount },
 	}
 	r.read(strings.NewReader(text))
@@ -120,6 +120,12 @@ func TestReporterLines(t *testing.T) {
 	counted, status, logged := readStderr("reporter:counter: g,n,+2,, \r\n" + malformed + "50%\rreporter:status: half way\nreporter:counter:g, n,0\nreporter:counter:g,n,-5")
 	if got := fmt.Sprint(counted); got != "map[g/ n:0 g/n:-3]" || status != "half way" || logged != malformed+"50%\r" {
 		t.Errorf("got %s, the status %q and the log %.200q", got, status, logged)
+	}
+}
+
+func TestReporterLinesThatOnlyCRsEnd(t *testing.T) {
+	if counted, _, _ := readStderr(strings.Repeat("reporter:counter:g,n,1\r", 10_000)); counted["g/n"] != 10_000 {
+		t.Errorf("got %v", counted)
 	}
 }
 
