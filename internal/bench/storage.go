@@ -19,6 +19,10 @@ var storage = []workload{
 		name: "storage/sort", input: records.scaled(0.5), inBucket: true, order: byteOrder, goals: []goal{taskRates, requests},
 		commands: commands{kubereduce: sortLines + onBucket + " -parallelism 1"}, reference: theInput,
 	},
+	{
+		name: "storage/sort-in-128Mi", input: records.scaled(0.5), inBucket: true, order: byteOrder, goals: []goal{withinBudget},
+		commands: commands{kubereduce: sortLines + onBucket + smallBudget}, reference: theInput,
+	},
 	// Splits by lines are packed four to a slot, so 50 processes at once give 200 maps.
 	shuffle(200, 1, "-parallelism 50 -inputformat NLineInputFormat -D mapreduce.input.lineinputformat.linespermap=1000000", overlapped),
 	shuffle(2, 2, "-parallelism 2"),

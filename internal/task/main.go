@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -13,6 +14,8 @@ import (
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
+
+const bucketGCPercent = 25
 
 // Main runs the attempt that the environment assigns to this process, then any
 // that a local coordinator sends after it, and returns an exit status.
@@ -37,6 +40,10 @@ func Main(jobs ...Definition) int {
 			return 2
 		}
 		overlap.NoSpareCore.Store(os.Getenv(protocol.CrowdedVariable) == "true")
+		// A bucket's buffers are on Go's heap, where by default garbage would double them.
+		if !assignment.Work.IsLocal() && os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(bucketGCPercent)
+		}
 		a := newAttempt(s, assignment, index, jobs)
 		if err := a.runAsProcess(ctx, line == nil); err != nil {
 			fmt.Fprintf(os.Stderr, "%s failed: %s\n", a.ID, a.log.mask(err.Error()))
