@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -48,6 +49,13 @@ func Root() string {
 // Program returns the path of a program that Main has built.
 func Program(name string) string { return filepath.Join(bin, name) }
 
+// noteSources looks at every source file, so that go test does not reuse a result from before one changed.
+var noteSources = sync.OnceFunc(func() {
+	for _, dir := range []string{"cmd", "examples", "internal", "mr"} {
+		_ = filepath.Walk(filepath.Join(Root(), dir), func(string, fs.FileInfo, error) error { return nil })
+	}
+})
+
 // Shell is a user's working folder and environment.
 type Shell struct {
 	t   testing.TB
@@ -58,6 +66,7 @@ type Shell struct {
 
 // NewShell returns a new folder with the given files in it.
 func NewShell(t testing.TB, files map[string]string) *Shell {
+	noteSources()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
