@@ -110,15 +110,6 @@ func (r *request) locate(job *coordinator.Job, at time.Time, log *slog.Logger) e
 	if r.Logs != "" {
 		job.Logs = s.source(r.Logs, store.Location{}).Location
 	}
-	for _, home := range []store.Location{job.Work, job.Logs} {
-		if !home.IsZero() && job.Output.Real().Contains(home.Real()) {
-			return failure.Usage.Errorf("-work and -logs name homes outside the output, and %s is inside it", home)
-		}
-	}
-	// Both get a folder named by the run, and that of the work is removed.
-	if !job.Work.IsZero() && job.Work.Real() == job.Logs.Real() {
-		return failure.Usage.Errorf("-work and -logs must be different folders")
-	}
 
 	s.addCode(r.CodeSettings, job.Conf)
 	s.addLists(append(r.CacheFiles, job.Conf[conf.CacheFiles]), job.Base, false)

@@ -3,6 +3,7 @@ package conf
 import (
 	"cmp"
 	"regexp"
+	"strings"
 )
 
 // The options that kubereduce acts on. Hadoop's names are used where it has one.
@@ -92,6 +93,11 @@ var currentNames = map[string]string{
 
 // Current returns today's name for an option that may have an old one.
 func Current(name string) string { return cmp.Or(currentNames[name], name) }
+
+// ClassName drops the package of one of the classes of Hadoop's old API.
+func ClassName(class string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(class), "org.apache.hadoop.mapred."), "lib.")
+}
 
 var tuningName = regexp.MustCompile(`^(yarn|dfs|ipc|io|hadoop|fs\.(s3a|gs)|mapreduce\.(framework|cluster|jobhistory|jobtracker|tasktracker|client|shuffle|local))\.` +
 	`|^mapred(uce)?\..*(\.(java\.opts|memory\.mb|vcores|queuename|priority|ubertask|slowstart|log\.level|maxpercent|percent|acl-[a-z]+-job|tags|tracker|node-label-expression|running)|` +

@@ -39,7 +39,7 @@ func (c *Coordinator) Replay(ctx context.Context, replay Replay) (counters.Set, 
 	} else if err != nil {
 		return nil, err
 	}
-	if err := checkReplayable(replay.Task, plan, record); err != nil {
+	if err := checkReplayable(replay.Task, record); err != nil {
 		return nil, err
 	}
 	if err := c.correct(ctx, plan, replay); err != nil {
@@ -67,15 +67,11 @@ func (c *Coordinator) Replay(ctx context.Context, replay Replay) (counters.Set, 
 	return c.runAlone(ctx, a, replay.Task)
 }
 
-func checkReplayable(id protocol.TaskID, plan *protocol.Plan, record *protocol.Record) error {
-	size := plan.Maps
-	if id.Phase == protocol.Reduce {
-		size = plan.Reducers
+func checkReplayable(id protocol.TaskID, record *protocol.Record) error {
+	if err := record.CheckTask(id); err != nil {
+		return failure.Usage.Mark(err)
 	}
-	switch {
-	case id.Number >= size:
-		return failure.Usage.Errorf("run %s has no %s: it has %d %s tasks, numbered from 0", record.ID, id, size, id.Phase)
-	case id.Phase == protocol.Reduce && record.Choice == "":
+	if id.Phase == protocol.Reduce && record.Choice == "" {
 		return failure.Usage.Errorf("%s cannot be replayed: run %s did not finish its maps", id, record.ID)
 	}
 	return nil

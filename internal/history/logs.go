@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,16 +85,4 @@ func (r Reader) Read(ctx context.Context, logs []Log) []Text {
 		}
 		return text
 	})
-}
-
-// CheckTask says so if the run has no such task.
-func (r Run) CheckTask(task protocol.TaskID) error {
-	count := r.Maps
-	if task.Phase == protocol.Reduce {
-		count = r.Reducers
-	}
-	if task.Number >= count {
-		return fmt.Errorf("run %s has no %s: it has %d %s tasks, numbered from 0", r.Name, task, count, task.Phase)
-	}
-	return nil
 }

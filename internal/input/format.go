@@ -4,7 +4,6 @@ package input
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/kubereduce/kubereduce/internal/conf"
 	"github.com/kubereduce/kubereduce/internal/store"
@@ -44,9 +43,8 @@ type Format struct {
 // no largest split size, and never decodes bytes.
 func FormatOf(c conf.Conf, streaming bool) (Format, error) {
 	options := c.Reader()
-	class := strings.TrimSpace(options.String(conf.InputFormat, TextFormat))
 	f := Format{
-		Class:            strings.TrimPrefix(strings.TrimPrefix(class, "org.apache.hadoop.mapred."), "lib."),
+		Class:            conf.ClassName(options.String(conf.InputFormat, TextFormat)),
 		recursive:        options.Bool(conf.Recursive, false),
 		ignoreSubfolders: options.Bool(conf.IgnoreSubfolders, false),
 		maps:             streamingMaps,

@@ -60,6 +60,18 @@ type Record struct {
 	Failure  *Failure  `json:"failure,omitempty"`
 }
 
+// CheckTask fails if the run has no such task.
+func (r *Record) CheckTask(task TaskID) error {
+	count := r.Maps
+	if task.Phase == Reduce {
+		count = r.Reducers
+	}
+	if task.Number >= count {
+		return fmt.Errorf("run %s has no %s: it has %d %s tasks, numbered from 0", r.ID, task, count, task.Phase)
+	}
+	return nil
+}
+
 // Attempt is one try at a task.
 type Attempt struct {
 	Task TaskID `json:"task"`

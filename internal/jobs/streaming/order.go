@@ -18,7 +18,7 @@ type order struct {
 
 func orderOf(options *conf.Reader) order {
 	class := options.String(conf.Comparator, "")
-	switch name := className(strings.Replace(class, "mapreduce.lib.partition.", "mapred.", 1)); name {
+	switch name := conf.ClassName(strings.Replace(class, "mapreduce.lib.partition.", "mapred.", 1)); name {
 	case "", "org.apache.hadoop.io.Text$Comparator":
 	case "KeyFieldBasedComparator":
 		fields := keyFieldsOf(options, conf.ComparatorOptions, options.String(conf.ComparatorOptions, ""))

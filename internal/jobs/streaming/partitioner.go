@@ -23,7 +23,7 @@ type partitioner struct {
 }
 
 func partitionerOf(options *conf.Reader) partitioner {
-	switch className(options.String(conf.Partitioner, "HashPartitioner")) {
+	switch conf.ClassName(options.String(conf.Partitioner, "HashPartitioner")) {
 	case "HashPartitioner":
 	case "KeyFieldBasedPartitioner":
 		specs := options.String(conf.PartitionerOptions, "")

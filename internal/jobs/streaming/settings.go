@@ -54,7 +54,7 @@ func settingsOf(c conf.Conf) (*settings, error) {
 		exitFails:         options.Bool(nonZeroExitOption, true),
 		reporterPrefix:    options.String("stream.stderr.reporter.prefix", "reporter:"),
 	}
-	inputFormat := className(options.String(conf.InputFormat, input.TextFormat))
+	inputFormat := conf.ClassName(options.String(conf.InputFormat, input.TextFormat))
 	s.ignoreInputKey = options.Bool("stream.map.input.ignoreKey", inputFormat == input.TextFormat)
 	s.combineOutput = combinerFormat(s.mapOutput, s.reduceOutput)
 
@@ -67,7 +67,7 @@ func settingsOf(c conf.Conf) (*settings, error) {
 	var mapperErr, combinerErr, reducerErr error
 	s.mapper, mapperErr = commandOf("-mapper", options.String(conf.Mapper, ""), "IdentityMapper")
 	reducer := options.String(conf.Reducer, "")
-	if s.aggregate = strings.EqualFold(reducer, "aggregate") || className(reducer) == "aggregate.ValueAggregatorReducer"; !s.aggregate {
+	if s.aggregate = strings.EqualFold(reducer, "aggregate") || conf.ClassName(reducer) == "aggregate.ValueAggregatorReducer"; !s.aggregate {
 		s.combiner, combinerErr = commandOf("-combiner", options.String(conf.Combiner, ""), "IdentityReducer")
 		s.reducer, reducerErr = commandOf("-reducer", reducer, "IdentityReducer")
 	}
@@ -102,17 +102,12 @@ func combinerFormat(mapOutput, reduceOutput lineFormat) lineFormat {
 	return format
 }
 
-// className drops the package of one of the old API's classes.
-func className(class string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(class), "org.apache.hadoop.mapred."), "lib.")
-}
-
 // javaClass matches a qualified class name, but not a script's such as org.count.py or my.job.R.
 var javaClass = regexp.MustCompile(`^([a-z_][a-z0-9_]*\.){2,}[A-Z][\w$]*[a-z][\w$]{2,}$`)
 
 func commandOf(flag, text, identity string) (*command, error) {
 	switch {
-	case text == "" || className(text) == identity && text != identity:
+	case text == "" || conf.ClassName(text) == identity && text != identity:
 		return nil, nil
 	case javaClass.MatchString(text):
 		return nil, failure.Usage.Errorf("%s %s is a Java class, and %s", flag, text, needsJVM)
