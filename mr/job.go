@@ -2,6 +2,7 @@ package mr
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -70,7 +71,7 @@ func Main(jobs ...Definition) {
 		fmt.Fprintf(os.Stderr, "This program holds kubereduce jobs. Run one with:\n\n  coordinator run %s -task %s INPUT... OUTPUT\n", strings.Join(names, "|"), os.Args[0])
 		os.Exit(2)
 	}
-	os.Exit(task.Main(definitions...))
+	os.Exit(task.Main(context.Background(), definitions...))
 }
 
 // Permanent marks an error that another attempt would meet again, such as a

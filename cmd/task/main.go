@@ -4,6 +4,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 
@@ -23,7 +24,7 @@ func main() {
 			os.Exit(1)
 		}
 	case protocol.IsAssigned():
-		os.Exit(task.Main(jobs.BuiltIn...))
+		os.Exit(task.Main(context.Background(), jobs.BuiltIn...))
 	default:
 		fmt.Fprintln(os.Stderr, "This program runs the tasks that a coordinator gives it. Start a job with: coordinator run")
 		os.Exit(2)

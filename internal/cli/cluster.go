@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"time"
@@ -56,4 +58,14 @@ func tellKubernetes(outcome string) {
 		_, _ = file.WriteString(outcome[:min(len(outcome), limit)])
 		_ = file.Close()
 	}
+}
+
+// leaveBeforeTheKill ends a coordinator that is still tidying up near the end of
+// its pod's 30 seconds of grace. Its successor needs no tidying, and to be killed
+// would count against the Job's backoffLimit.
+func leaveBeforeTheKill(ctx context.Context, log *slog.Logger) {
+	const limit = 15 * time.Second
+	time.Sleep(limit)
+	log.Warn(fmt.Sprintf("Leaving without tidying up: %v, and that was %v ago", context.Cause(ctx), limit))
+	os.Exit(exitStatus(ctx, ctx.Err()))
 }

@@ -7,11 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"syscall"
 
 	"github.com/kubereduce/kubereduce/internal/console"
 	"github.com/kubereduce/kubereduce/internal/failure"
@@ -56,10 +54,10 @@ func commands(connect runner.Connect) []command {
 	}
 }
 
-// Main runs a command line and returns its exit status.
-func Main(args []string, connect runner.Connect) int {
+// Main runs a command line and returns its exit status. Only a [failure.Signal] may end ctx.
+func Main(ctx context.Context, args []string, connect runner.Connect) int {
 	if slices.Equal(args, []string{taskCommand}) {
-		return task.Main(jobs.BuiltIn...)
+		return task.Main(ctx, jobs.BuiltIn...)
 	}
 	all := commands(connect)
 	if len(args) == 0 {
@@ -77,7 +75,6 @@ func Main(args []string, connect runner.Connect) int {
 		args = []string{args[1], "-help"}
 	}
 
-	ctx := untilSignal()
 	c, err := find(all, args[0])
 	if err == nil {
 		err = c.run(ctx, args[1:])
@@ -111,34 +108,12 @@ type shownError struct{ error }
 
 func (e shownError) Unwrap() error { return e.error }
 
-type signalError struct{ syscall.Signal }
-
-func (e signalError) Error() string {
-	return fmt.Sprintf("stopped by signal %d (%s)", int(e.Signal), e.Signal)
-}
-
-// untilSignal returns a context that the first signal ends. A second one kills the process.
-func untilSignal() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) || s != syscall.SIGHUP { // as under nohup
-			signal.Notify(signals, s)
-		}
-	}
-	go func() {
-		cancel(signalError{(<-signals).(syscall.Signal)})
-		signal.Stop(signals)
-	}()
-	return ctx
-}
-
 func exitStatus(ctx context.Context, err error) int {
-	switch stopped, signaled := errors.AsType[signalError](context.Cause(ctx)); {
+	switch stopped, signaled := errors.AsType[failure.Signal](context.Cause(ctx)); {
 	case err == nil:
 		return 0
 	case signaled:
-		return 128 + int(stopped.Signal)
+		return stopped.ExitStatus()
 	case failure.KindOf(err) == failure.Usage:
 		return exitUsage
 	case failure.KindOf(err) == failure.Outage:

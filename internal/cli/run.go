@@ -51,6 +51,9 @@ func runCommand(connect runner.Connect) command {
 			}
 			// A job must not die half done because its log was piped to head.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			if request.OwnJob != "" {
+				context.AfterFunc(ctx, func() { leaveBeforeTheKill(ctx, out.Logger) })
+			}
 			r := &jobRun{request: request, out: out}
 			outcome, err := r.run(ctx, connect)
 			return r.report(outcome, err)
@@ -155,6 +158,12 @@ func (r *jobRun) report(outcome coordinator.Outcome, err error) error {
 	}
 
 	message := err.Error()
+	if r.job.Replaceable && failure.KindOf(err) == failure.Interrupted {
+		message = fmt.Sprintf("Leaving run %s to the next coordinator: %s", r.job.Run, message)
+		r.out.Info(message)
+		tellKubernetes(message)
+		return shownError{err}
+	}
 	if outcome.Counters != nil {
 		if failure.KindOf(err) != failure.Usage {
 			r.out.Counters(outcome.Counters)
@@ -167,7 +176,7 @@ func (r *jobRun) report(outcome coordinator.Outcome, err error) error {
 		r.out.Info("See the task's log with: coordinator logs " + args)
 		r.out.Info("Run it again on this machine with: coordinator replay " + args)
 	}
-	if r.rerun != "" && failure.KindOf(err) != failure.Interrupted {
+	if r.rerun != "" {
 		r.out.Info("Run the job again for the same time with: " + r.rerun)
 	}
 	tellKubernetes(console.Clean(message))

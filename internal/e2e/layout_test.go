@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"internal/task"},
 	{"internal/protocol"},
 	{"internal/input", "internal/shuffle", "internal/ship", "internal/compress", "internal/counters", "internal/conf"},
-	{"internal/store"},
+	{"internal/store", "internal/interrupt"},
 	{"internal/failure", "internal/javatext", "internal/offheap", "internal/overlap"},
 }
 

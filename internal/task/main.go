@@ -19,8 +19,8 @@ const bucketGCPercent = 25
 
 // Main runs the attempt that the environment assigns to this process, then any
 // that a local coordinator sends after it, and returns an exit status.
-func Main(jobs ...Definition) int {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+func Main(ctx context.Context, jobs ...Definition) int {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	// Writing to a coordinator that has vanished must not cut the clean-up short.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

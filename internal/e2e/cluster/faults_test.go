@@ -3,13 +3,19 @@
 package cluster_test
 
 import (
+	"context"
+	"io"
+	"os"
 	"slices"
+	"syscall"
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubereduce/kubereduce/internal/store/storetest/proxy"
 )
 
 // gateScript copies its input and counts the lines. At the line "gate" it waits for the test.
@@ -82,6 +88,29 @@ func (n *namespace) evict(pod corev1.Pod) {
 	n.check(core.Pods(n.name).EvictV1(n.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Namespace: n.name}}))
 }
 
+// watchEnd follows a pod that is about to be removed. end waits for its exit status and its whole log.
+func (n *namespace) watchEnd(pod corev1.Pod) (end func() (status int32, log string)) {
+	n.Helper()
+	ctx, cancel := context.WithTimeout(n.Context(), patience)
+	n.Cleanup(cancel)
+	pods := core.Pods(n.name)
+	changes, err := pods.Watch(ctx, metav1.SingleObject(pod.ObjectMeta))
+	n.check(err)
+	stream, err := pods.GetLogs(pod.Name, &corev1.PodLogOptions{Follow: true}).Stream(ctx)
+	n.check(err)
+	return func() (int32, string) {
+		defer changes.Stop()
+		defer stream.Close()
+		log, _ := io.ReadAll(stream)
+		for change := range changes.ResultChan() {
+			if now, ok := change.Object.(*corev1.Pod); ok && now.Status.Phase == corev1.PodFailed {
+				return now.Status.ContainerStatuses[0].State.Terminated.ExitCode, string(log)
+			}
+		}
+		return 0, string(log)
+	}
+}
+
 func TestLostTasksCostNoAttempt(t *testing.T) {
 	n := parallel(t)
 	n.installGated()
@@ -109,7 +138,11 @@ func TestReplacedCoordinatorRedoesNothing(t *testing.T) {
 			n := parallel(t)
 			notes := n.installGated("--set=backoffLimit=0")
 			gated, first := n.awaitGate(), n.pods(coordinators)[0]
+			end := n.watchEnd(first)
 			remove(n, first)
+			if status, log := end(); status != 143 {
+				t.Fatalf("the first coordinator ended with status %d:\n%s", status, log)
+			}
 			n.await("a successor", func() bool {
 				pods := n.pods(coordinators)
 				return len(pods) == 1 && pods[0].UID != first.UID && n.log(pods[0]) != ""
@@ -121,6 +154,29 @@ func TestReplacedCoordinatorRedoesNothing(t *testing.T) {
 			n.equal("map pods", len(n.pods(maps)), 3)
 		})
 	}
+}
+
+// Otherwise the kubelet would kill it, at the cost of one of its Job's tries.
+func TestStoppedCoordinatorDoesNotWaitForAHungStore(t *testing.T) {
+	n := mostlyWaiting(t)
+	store, err := proxy.Start(os.Getenv("AWS_ENDPOINT_URL"), proxy.Config{})
+	n.check(err)
+	t.Cleanup(store.Close)
+	n.kubectl("create", "-f", n.file("own.yaml", `
+apiVersion: batch/v1
+kind: Job
+metadata: {name: own}
+spec:
+  suspend: true
+  template: {spec: {restartPolicy: Never, containers: [{name: coordinator, image: `+settings.Image+`}]}}`))
+	l := n.gated("")
+	l.cmd.Env = append(os.Environ(), "MR_OWN_JOB=own", "AWS_ENDPOINT_URL="+store.URL)
+	l.start().awaitGate()
+
+	store.Configure(proxy.Config{Chances: map[proxy.Fault]float64{proxy.Stall: 1}})
+	n.check(l.cmd.Process.Signal(syscall.SIGTERM))
+	n.contains(l.exits(143), "Leaving without tidying up")
+	n.equal("map Jobs", len(n.jobs(maps)), 1)
 }
 
 func TestBackupOvertakesAStraggler(t *testing.T) {
