@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -103,7 +104,7 @@ func (r *run) revokeStaged(ctx context.Context, plan string, which func(ticket s
 }
 
 func (r *run) revoke(ctx context.Context, tickets []store.Object) error {
-	return inParallel(ctx, tickets, func(ctx context.Context, _ int, ticket store.Object) error {
+	return parallel.Each(ctx, parallel.Requests, tickets, func(ctx context.Context, ticket store.Object) error {
 		return r.Store.Revoke(ctx, ticket.Location)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -29,12 +30,12 @@ func (s *supervisor) writeJournal(ctx context.Context, entry journalEntry) error
 
 // readAll reads the messages in files. One that is gone or damaged is nil, and its task simply runs again.
 func readAll[T any](ctx context.Context, s store.Store, files []store.Object) ([]*T, error) {
-	messages := make([]*T, len(files))
-	return messages, inParallel(ctx, files, func(ctx context.Context, i int, file store.Object) (err error) {
-		if messages[i], err = protocol.Get[T](ctx, s, file.Location, ""); protocol.IsAbsent(err) {
-			return nil
+	return parallel.Map(ctx, parallel.Requests, files, func(ctx context.Context, file store.Object) (*T, error) {
+		message, err := protocol.Get[T](ctx, s, file.Location, "")
+		if protocol.IsAbsent(err) {
+			err = nil
 		}
-		return err
+		return message, err
 	})
 }
 
@@ -89,7 +90,7 @@ func (s *supervisor) intactParts(ctx context.Context, entries []*journalEntry) (
 	}
 	gone = slices.DeleteFunc(gone, func(part store.Staged) bool { return intact[part.Ticket] })
 	var mutex sync.Mutex
-	return intact, inParallel(ctx, gone, func(ctx context.Context, _ int, part store.Staged) error {
+	return intact, parallel.Each(ctx, parallel.Requests, gone, func(ctx context.Context, part store.Staged) error {
 		// With its ticket gone, publishing a part only checks that it is the one in place.
 		err := s.Store.Publish(ctx, part)
 		if errors.Is(err, store.ErrRevoked) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/pause"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -82,7 +83,7 @@ func (o *owner) startBeating(ctx context.Context) {
 	// Publishing outlasts a signal, and so must the heartbeat.
 	ctx, o.stopBeating = context.WithCancel(context.WithoutCancel(ctx))
 	o.beating.Go(func() {
-		for sleep(ctx, o.Patience/beatsPerPatience) == nil {
+		for pause.For(ctx, o.Patience/beatsPerPatience) == nil {
 			// A beat that was cut off by release could land after it.
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), DefaultPatience/3)
 			if !errors.Is(o.check(ctx), errTakenOver) {
@@ -153,14 +154,5 @@ func (o *owner) release(ctx context.Context) {
 	_ = o.Store.Delete(ctx, store.Object{Location: o.beat()}, store.Object{Location: o.key})
 	for _, dir := range []store.Location{o.output.Owners(), o.output.Publications(), o.output.Temporary()} {
 		_ = o.Store.Prune(ctx, dir)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
 	}
 }

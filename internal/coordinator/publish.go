@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -39,7 +40,7 @@ func (r *run) publish(ctx context.Context, parts []store.Staged) error {
 	if err := r.deleteOld(ctx, marker); err != nil {
 		return err
 	}
-	if err := inParallel(ctx, parts, func(ctx context.Context, _ int, part store.Staged) error { return r.Store.Publish(ctx, part) }); err != nil {
+	if err := parallel.Each(ctx, parallel.Requests, parts, r.Store.Publish); err != nil {
 		return fmt.Errorf("publish: %w", err)
 	}
 	if err := r.deleteOld(ctx, surplus); err != nil {
@@ -84,12 +85,12 @@ func (r *run) settle(ctx context.Context, parts []store.Staged) (marker, surplus
 
 // existing returns the present versions of those files that are there.
 func (r *run) existing(ctx context.Context, files []store.Object) ([]store.Object, error) {
-	found := make([]store.Object, len(files))
-	err := inParallel(ctx, files, func(ctx context.Context, i int, file store.Object) (err error) {
-		if found[i], err = r.Store.Stat(ctx, file.Location); errors.Is(err, store.ErrNotFound) {
-			return nil
+	found, err := parallel.Map(ctx, parallel.Requests, files, func(ctx context.Context, file store.Object) (store.Object, error) {
+		found, err := r.Store.Stat(ctx, file.Location)
+		if errors.Is(err, store.ErrNotFound) {
+			err = nil
 		}
-		return err
+		return found, err
 	})
 	return slices.DeleteFunc(found, func(file store.Object) bool { return file.Location.IsZero() }), err
 }

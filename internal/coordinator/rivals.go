@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/pause"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -73,8 +74,8 @@ func (w *rivalWatch) look(ctx context.Context, self string) (alive *rival, err e
 // wait returns when no rival seems alive, or refuses the run if one plainly is.
 func (w *rivalWatch) wait(ctx context.Context) error {
 	for {
-		pause := w.Patience / beatsPerPatience / 4
-		if err := sleep(ctx, pause/2+rand.N(pause)); err != nil {
+		interval := w.Patience / beatsPerPatience / 4
+		if err := pause.For(ctx, interval/2+rand.N(interval)); err != nil {
 			return err
 		}
 		alive, err := w.look(ctx, "")

@@ -6,14 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
-
-const parallelRequests = 16
 
 // past is what earlier coordinators left that this one carries on with.
 type past struct {
@@ -157,13 +153,4 @@ func (r *run) storedPublications(ctx context.Context) ([]publication, error) {
 		publications[i].file = files[i].Location
 	}
 	return publications, err
-}
-
-func inParallel[T any](ctx context.Context, items []T, do func(context.Context, int, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	for i, item := range items {
-		group.Go(func() error { return do(ctx, i, item) })
-	}
-	return group.Wait()
 }

@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"internal/protocol"},
 	{"internal/input", "internal/shuffle", "internal/ship", "internal/compress", "internal/counters", "internal/conf"},
 	{"internal/store", "internal/interrupt"},
-	{"internal/failure", "internal/javatext", "internal/offheap", "internal/overlap"},
+	{"internal/failure", "internal/javatext", "internal/offheap", "internal/overlap", "internal/parallel", "internal/pause"},
 }
 
 func within(path string, roots ...string) bool {

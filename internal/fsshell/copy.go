@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -90,7 +91,7 @@ func (s Shell) copy(ctx context.Context, patterns []string, fromBase store.Locat
 	if err := s.checkTargets(ctx, transfers, force); err != nil {
 		return err
 	}
-	if err := inParallel(ctx, emptyFolders, s.makeFolder); err != nil {
+	if err := parallel.Each(ctx, parallelFiles, emptyFolders, s.makeFolder); err != nil {
 		return err
 	}
 	return s.transferAll(ctx, transfers)
@@ -169,10 +170,10 @@ func (s Shell) transferAll(ctx context.Context, transfers []transfer) error {
 			return drain(w, stored, t.from, transportCodec(t.from))
 		})
 	}
-	if err := inParallel(ctx, data, transferOne); err != nil {
+	if err := parallel.Each(ctx, parallelFiles, data, transferOne); err != nil {
 		return err
 	}
-	return inParallel(ctx, markers, transferOne)
+	return parallel.Each(ctx, parallelFiles, markers, transferOne)
 }
 
 // write makes a file, of which nothing appears unless fill succeeds.

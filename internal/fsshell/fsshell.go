@@ -7,8 +7,6 @@ import (
 	"io"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/kubereduce/kubereduce/internal/input"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -48,13 +46,4 @@ func (s Shell) isFolder(ctx context.Context, at store.Location) (bool, error) {
 	}
 	entries, err := s.Store.List(ctx, at.Dir(), at.Name())
 	return slices.ContainsFunc(entries, func(e store.Object) bool { return e.IsDir && e.Location == at }), err
-}
-
-func inParallel[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelFiles)
-	for _, item := range items {
-		group.Go(func() error { return do(ctx, item) })
-	}
-	return group.Wait()
 }

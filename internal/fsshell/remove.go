@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -42,7 +43,7 @@ func (s Shell) Remove(ctx context.Context, patterns []string, recursive, force b
 	if err := s.Store.Delete(ctx, files...); err != nil {
 		return err
 	}
-	if err := inParallel(ctx, folders, s.removeFolder); err != nil {
+	if err := parallel.Each(ctx, parallelFiles, folders, s.removeFolder); err != nil {
 		return err
 	}
 	_, err := fmt.Fprint(s.Stdout, &report)

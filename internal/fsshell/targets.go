@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
 
@@ -26,7 +27,7 @@ func (s Shell) checkTargets(ctx context.Context, transfers []transfer, force boo
 	if err := s.checkFolders(ctx, folders, planned); err != nil {
 		return err
 	}
-	return inParallel(ctx, folders, func(ctx context.Context, folder store.Location) error {
+	return parallel.Each(ctx, parallelFiles, folders, func(ctx context.Context, folder store.Location) error {
 		prefix := ""
 		if len(names[folder]) == 1 {
 			prefix = names[folder][0]
@@ -64,7 +65,7 @@ func (s Shell) checkFolders(ctx context.Context, folders []store.Location, plann
 			needed[folder] = true
 		}
 	}
-	return inParallel(ctx, slices.Collect(maps.Keys(needed)), func(ctx context.Context, folder store.Location) error {
+	return parallel.Each(ctx, parallelFiles, slices.Collect(maps.Keys(needed)), func(ctx context.Context, folder store.Location) error {
 		// The right to read may end above the destination. Any other trouble shows again at the write.
 		if _, err := s.Store.Stat(ctx, folder); err == nil || !planned[folder].IsZero() {
 			return fmt.Errorf("%s is a file, not a folder", folder)

@@ -24,7 +24,7 @@ type Index struct {
 func (r Reader) Find(ctx context.Context) (Index, error) {
 	var index Index
 	for level := []store.Location{r.Within}; len(level) > 0; {
-		visits := inParallel(level, func(folder store.Location) visit { return r.visit(ctx, folder) })
+		visits := readEach(level, func(folder store.Location) visit { return r.visit(ctx, folder) })
 		var next []store.Location
 		for i, v := range visits {
 			switch {

@@ -78,7 +78,7 @@ type Text struct {
 
 // Read fetches logs. It takes each as it is now, since a running task rewrites its own.
 func (r Reader) Read(ctx context.Context, logs []Log) []Text {
-	return inParallel(logs, func(log Log) Text {
+	return readEach(logs, func(log Log) Text {
 		text := Text{Log: log}
 		if !log.File.Location.IsZero() {
 			text.Content, text.Err = r.get(ctx, log.File.Location)

@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/kubereduce/kubereduce/internal/counters"
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -106,7 +105,7 @@ func (r Reader) Summaries(ctx context.Context, refs []Ref) []Run {
 
 // loadAll calls trim on each run as soon as it is read.
 func (r Reader) loadAll(ctx context.Context, refs []Ref, trim func(*Run)) []Run {
-	return inParallel(refs, func(ref Ref) Run {
+	return readEach(refs, func(ref Ref) Run {
 		run, err := r.Load(ctx, ref)
 		if run.Err = err; err == nil {
 			trim(&run)
@@ -128,16 +127,8 @@ func (r Reader) Counters(ctx context.Context, run Run) (counters.Set, error) {
 	return *totals, nil
 }
 
-func inParallel[T, R any](items []T, do func(T) R) []R {
-	results := make([]R, len(items))
-	var group errgroup.Group
-	group.SetLimit(parallelRequests)
-	for i, item := range items {
-		group.Go(func() error {
-			results[i] = do(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // errors are in the results
+// readEach reads every item, whatever becomes of the others: errors belong in the results.
+func readEach[T, R any](items []T, read func(T) R) []R {
+	results, _ := parallel.Map(context.Background(), parallelRequests, items, func(_ context.Context, item T) (R, error) { return read(item), nil })
 	return results
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
 
@@ -51,7 +51,7 @@ func expand(ctx context.Context, s store.Store, pattern string, base store.Locat
 	if len(patterns) > maxAlternatives {
 		return nil, failure.Usage.Errorf("%q has more than %d alternatives, which is the limit", pattern, maxAlternatives)
 	}
-	matches, err := inParallel(ctx, patterns, func(ctx context.Context, pattern string) ([]store.Object, error) {
+	matches, err := gather(ctx, patterns, func(ctx context.Context, pattern string) ([]store.Object, error) {
 		location, err := store.Parse(pattern, base)
 		if err != nil {
 			return nil, err
@@ -80,7 +80,7 @@ func match(ctx context.Context, s store.Store, dir store.Location, names []strin
 	if err != nil || len(rest) == 0 {
 		return entries, err
 	}
-	return inParallel(ctx, entries, func(ctx context.Context, entry store.Object) ([]store.Object, error) {
+	return gather(ctx, entries, func(ctx context.Context, entry store.Object) ([]store.Object, error) {
 		return match(ctx, s, entry.Location, rest)
 	})
 }
@@ -108,21 +108,10 @@ func lookUp(ctx context.Context, s store.Store, location store.Location) ([]stor
 	return folder, nil
 }
 
-// inParallel joins, in order, what find returns for each item.
-func inParallel[T any](ctx context.Context, items []T, find func(context.Context, T) ([]store.Object, error)) ([]store.Object, error) {
-	found := make([][]store.Object, len(items))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	for i, item := range items {
-		group.Go(func() (err error) {
-			found[i], err = find(ctx, item)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return slices.Concat(found...), nil
+// gather joins, in order, what find returns for each item.
+func gather[T any](ctx context.Context, items []T, find func(context.Context, T) ([]store.Object, error)) ([]store.Object, error) {
+	found, err := parallel.Map(ctx, parallel.Requests, items, find)
+	return slices.Concat(found...), err
 }
 
 // expandBraces turns a{b,c/d} into ab and ac/d. It stops soon after maxAlternatives.

@@ -22,7 +22,7 @@ type Search struct {
 
 // Files returns a job's input files: by argument, then by name.
 func (f Format) Files(ctx context.Context, s store.Store, search Search) ([]store.Object, error) {
-	return inParallel(ctx, search.Inputs, lister{f, search, s}.listArgument)
+	return gather(ctx, search.Inputs, lister{f, search, s}.listArgument)
 }
 
 type lister struct {
@@ -33,7 +33,7 @@ type lister struct {
 
 func (l lister) listArgument(ctx context.Context, argument string) ([]store.Object, error) {
 	patterns := SplitList(argument)
-	files, err := inParallel(ctx, patterns, l.listPattern)
+	files, err := gather(ctx, patterns, l.listPattern)
 	if err != nil && len(patterns) > 1 {
 		// The commas may be part of a file's name.
 		if whole, wholeErr := l.listPattern(ctx, argument); wholeErr == nil {
@@ -68,7 +68,7 @@ func (l lister) open(ctx context.Context, entries []store.Object, parents []stor
 	if !slices.ContainsFunc(entries, func(entry store.Object) bool { return entry.IsDir }) {
 		return entries, nil
 	}
-	return inParallel(ctx, entries, func(ctx context.Context, entry store.Object) ([]store.Object, error) {
+	return gather(ctx, entries, func(ctx context.Context, entry store.Object) ([]store.Object, error) {
 		switch {
 		case !entry.IsDir:
 			return []store.Object{entry}, nil

@@ -5,17 +5,14 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/kubereduce/kubereduce/internal/compress"
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
 
 // MaxSplits limits a job's splits, and so its files.
 const MaxSplits = 1_000_000
-
-const parallelRequests = 16
 
 var errTooManySplits = failure.Usage.Errorf("the input makes more than %d splits, which is the limit; use fewer files or larger splits", MaxSplits)
 
@@ -44,18 +41,13 @@ func (f Format) Splits(ctx context.Context, s store.Store, files []store.Object,
 func (f Format) splitBySize(ctx context.Context, s store.Store, files []store.Object, size int64) ([]Split, error) {
 	tooLong := func(length int64) bool { return float64(length)/float64(size) > 1.1 }
 
-	divisible := make([]bool, len(files))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	for i, file := range files {
-		if tooLong(file.Size) {
-			group.Go(func() (err error) {
-				divisible[i], err = f.canDivide(ctx, s, file)
-				return err
-			})
+	divisible, err := parallel.Map(ctx, parallel.Requests, files, func(ctx context.Context, file store.Object) (bool, error) {
+		if !tooLong(file.Size) {
+			return false, nil
 		}
-	}
-	if err := group.Wait(); err != nil {
+		return f.canDivide(ctx, s, file)
+	})
+	if err != nil {
 		return nil, err
 	}
 

@@ -2,23 +2,20 @@ package overlap
 
 import (
 	"io"
-	"sync/atomic"
 )
 
 // Writer writes one buffer while its caller fills another, with no copying.
 type Writer struct {
-	sink  io.Writer
-	spare []byte
-	done  chan error // has a value coming while spare is being written
-	err   error
+	sink    io.Writer
+	crowded bool
+	spare   []byte
+	done    chan error // has a value coming while spare is being written
+	err     error
 }
 
-// NoSpareCore makes Writers write in their callers' goroutines. When other
-// processes keep every core busy, a hand-over only costs time.
-var NoSpareCore atomic.Bool
-
-// NewWriter returns a Writer to sink.
-func NewWriter(sink io.Writer) *Writer { return &Writer{sink: sink} }
+// NewWriter returns a Writer to sink. If the machine is crowded, a hand-over
+// would only cost time, so it writes in its caller's goroutine.
+func NewWriter(sink io.Writer, crowded bool) *Writer { return &Writer{sink: sink, crowded: crowded} }
 
 // Swap starts writing full and returns an empty buffer to fill next. The error
 // is that of an earlier write; nothing is written after one.
@@ -26,7 +23,7 @@ func (w *Writer) Swap(full []byte) ([]byte, error) {
 	if err := w.Wait(); err != nil {
 		return full[:0], err
 	}
-	if NoSpareCore.Load() {
+	if w.crowded {
 		_, w.err = w.sink.Write(full)
 		return full[:0], w.err
 	}

@@ -38,6 +38,8 @@ type Assignment struct {
 	Image string
 	// Foreground shows the task's log as it is written.
 	Foreground bool
+	// Crowded says that the other tasks on the machine leave no spare core.
+	Crowded bool
 }
 
 // Env returns the assignment as NAME=value pairs.
@@ -68,6 +70,7 @@ func (a Assignment) Env() []string {
 		{"REPORT_EVERY", a.ReportEvery.String()},
 		{"IMAGE", a.Image},
 		{"FOREGROUND", strconv.FormatBool(a.Foreground)},
+		{"CROWDED", strconv.FormatBool(a.Crowded)},
 	} {
 		env = append(env, VariablePrefix+v[0]+"="+v[1])
 	}

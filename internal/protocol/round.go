@@ -73,6 +73,3 @@ const IndexVariable = "JOB_COMPLETION_INDEX"
 // coordinator. The task stops when that ends. After a success it may write a
 // byte there, and is then sent another attempt's variables as a JSON array.
 const LifelineVariable = VariablePrefix + "LIFELINE"
-
-// CrowdedVariable is true if the other tasks on a machine leave it no spare core.
-const CrowdedVariable = VariablePrefix + "CROWDED"

@@ -13,9 +13,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
 
@@ -148,15 +148,10 @@ func read(ctx context.Context, s store.Store, object store.Object, w io.Writer) 
 }
 
 func each(ctx context.Context, files []File, do func(context.Context, *File) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelCopies)
-	for i := range files {
-		group.Go(func() error {
-			if err := do(ctx, &files[i]); err != nil {
-				return fmt.Errorf("ship %s: %w", files[i].Name, err)
-			}
-			return nil
-		})
-	}
-	return group.Wait()
+	return parallel.Times(ctx, parallelCopies, len(files), func(ctx context.Context, i int) error {
+		if err := do(ctx, &files[i]); err != nil {
+			return fmt.Errorf("ship %s: %w", files[i].Name, err)
+		}
+		return nil
+	})
 }

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/kubereduce/kubereduce/internal/offheap"
+	"github.com/kubereduce/kubereduce/internal/overlap"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
 
@@ -54,20 +54,16 @@ type Merge struct {
 func NewMerge(ctx context.Context, maps []MapOutput, options MergeOptions) (*Merge, error) {
 	found := make([][]segment, len(maps))
 	errs := make([]error, len(maps))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelFetches)
-	for i, output := range maps {
-		group.Go(func() error {
-			from := &storedSource{options.Store, output}
-			found[i], errs[i] = from.segments(ctx, options.Share)
-			// Go on past a lost output, so that all of them can be made again at once.
-			if _, lost := errors.AsType[*LostError](from.explain(errs[i])); lost {
-				return nil
-			}
-			return errs[i]
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Times(ctx, parallelFetches, len(maps), func(ctx context.Context, i int) error {
+		from := &storedSource{options.Store, maps[i]}
+		found[i], errs[i] = from.segments(ctx, options.Share)
+		// Go on past a lost output, so that all of them can be made again at once.
+		if _, lost := errors.AsType[*LostError](from.explain(errs[i])); lost {
+			return nil
+		}
+		return errs[i]
+	})
+	if err != nil {
 		return nil, err
 	}
 	var lost LostError
@@ -128,7 +124,7 @@ func (m *Merge) mergePass(ctx context.Context) error {
 	m.scratches = append(m.scratches, file)
 
 	var merged []segment
-	runs := newRunWriter(file, m.options.Memory, true, func(e indexEntry) { merged[len(merged)-1].extend(e) })
+	runs := newRunWriter(overlap.NewWriter(file, false), m.options.Memory, true, func(e indexEntry) { merged[len(merged)-1].extend(e) })
 	defer func() { _ = runs.sink.Wait() }() // finish reports it
 	rest := m.segments
 	for len(rest) > 1 {
@@ -197,18 +193,13 @@ func (m *Merge) open(ctx context.Context, segments []segment, fail func(error)) 
 		}
 	}
 
-	var group errgroup.Group
-	group.SetLimit(parallelFetches)
-	for i := range cursors {
-		group.Go(func() error {
-			if c := &cursors[i]; !c.start() {
-				c.body = nil
-				return c.err
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Times(ctx, parallelFetches, len(cursors), func(_ context.Context, i int) error {
+		if !cursors[i].start() {
+			cursors[i].body = nil
+		}
+		return cursors[i].err
+	})
+	if err != nil {
 		return nil, err
 	}
 	return newLoserTree(slices.DeleteFunc(cursors, func(c cursor) bool { return c.body == nil }), fail), nil

@@ -2,7 +2,6 @@ package shuffle
 
 import (
 	"encoding/binary"
-	"io"
 
 	"github.com/klauspost/compress/s2"
 
@@ -24,8 +23,8 @@ type runWriter struct {
 	err     error
 }
 
-func newRunWriter(sink io.Writer, memory int64, compress bool, onBlock func(indexEntry)) *runWriter {
-	return &runWriter{sink: overlap.NewWriter(sink), blockSize: blockSize(memory), compress: compress, onBlock: onBlock, start: -1}
+func newRunWriter(sink *overlap.Writer, memory int64, compress bool, onBlock func(indexEntry)) *runWriter {
+	return &runWriter{sink: sink, blockSize: blockSize(memory), compress: compress, onBlock: onBlock, start: -1}
 }
 
 // startSegment begins the records of one partition in one run.

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/overlap"
 )
 
 // Combiner rewrites the records of one partition of a spill. What it emits is
@@ -16,7 +17,9 @@ type WriterOptions struct {
 	Memory, Buffer int64
 	Partitions     int
 	Compress       bool
-	Combine        Combiner
+	// Crowded says that no core is spare for writing in the background.
+	Crowded bool
+	Combine Combiner
 	// Sampler, if set, samples the runs, and makes the index fit for key ranges.
 	Sampler *Sampler
 	// Fail is told of the first error. Later records are dropped.
@@ -45,7 +48,7 @@ func NewWriter(sink io.Writer, options WriterOptions) *Writer {
 		w.combined = newBuffer(size, w.maxRecord, options.Partitions)
 	}
 	w.records = newBuffer(size, w.maxRecord, options.Partitions)
-	w.runs = newRunWriter(sink, options.Memory, options.Compress, func(e indexEntry) {
+	w.runs = newRunWriter(overlap.NewWriter(sink, options.Crowded), options.Memory, options.Compress, func(e indexEntry) {
 		if options.Sampler == nil {
 			e.separator = nil
 		}

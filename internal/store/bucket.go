@@ -14,6 +14,7 @@ import (
 	"gocloud.dev/blob"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/store/osblob"
 )
 
@@ -175,7 +176,7 @@ func (b *bucket) abortUploads(ctx context.Context, dir Location) (objects []Obje
 			objects = append(objects, Object{Location: object.Location})
 		}
 	})
-	return objects, cmp.Or(err, inParallel(ctx, tickets, b.backend.revoke))
+	return objects, cmp.Or(err, parallel.Each(ctx, parallel.Requests, tickets, b.backend.revoke))
 }
 
 func (b *bucket) removePrefix(ctx context.Context, dir Location) error {

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kubereduce/kubereduce/internal/pause"
 	"github.com/kubereduce/kubereduce/internal/store/osblob"
 )
 
@@ -71,7 +72,7 @@ func lockFolder(ctx context.Context, dir Location) (unlock func(), err error) {
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, explainFile(err)
 		}
-		if err := sleep(ctx, lockPoll); err != nil {
+		if err := pause.For(ctx, lockPoll); err != nil {
 			return nil, err
 		}
 	}

@@ -18,6 +18,8 @@ import (
 	"gocloud.dev/blob/gcsblob"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
+
+	"github.com/kubereduce/kubereduce/internal/parallel"
 )
 
 // gcsBackend is the backend of Google Cloud Storage. An object's version is its generation.
@@ -150,7 +152,7 @@ func (*gcsBackend) explain(err error) error {
 }
 
 func (g *gcsBackend) remove(ctx context.Context, objects []Object) error {
-	return inParallel(ctx, objects, func(ctx context.Context, object Object) error {
+	return parallel.Each(ctx, parallel.Requests, objects, func(ctx context.Context, object Object) error {
 		file := object.Location
 		if file.IsRoot() {
 			return nil

@@ -5,11 +5,8 @@ import (
 	"io"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 )
-
-// parallelRequests bounds the small requests that one call has in flight.
-const parallelRequests = 16
 
 // ReadAll returns length bytes of object from offset on.
 func ReadAll(ctx context.Context, s Store, object Object, offset, length int64) ([]byte, error) {
@@ -30,7 +27,7 @@ func ReadAll(ctx context.Context, s Store, object Object, offset, length int64) 
 func Walk(ctx context.Context, s Store, dir Location) ([]Object, error) {
 	var files []Object
 	for level := []*visit{{dir: dir, real: dir.Real()}}; len(level) > 0; {
-		err := inParallel(ctx, level, func(ctx context.Context, v *visit) (err error) {
+		err := parallel.Each(ctx, parallel.Requests, level, func(ctx context.Context, v *visit) (err error) {
 			v.listing, err = s.List(ctx, v.dir, "")
 			return err
 		})
@@ -62,18 +59,4 @@ type visit struct {
 
 func (v *visit) cameThrough(folder Location) bool {
 	return v != nil && (v.real == folder || v.parent.cameThrough(folder))
-}
-
-func inParallel[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	for _, item := range items {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return do(ctx, item)
-		})
-	}
-	return group.Wait()
 }

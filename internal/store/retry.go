@@ -10,6 +10,7 @@ import (
 	"gocloud.dev/blob"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/pause"
 )
 
 const (
@@ -52,7 +53,7 @@ func isTransient(err error) bool {
 // used up the bucket's patience. The error is explained.
 func (b *bucket) retry(ctx context.Context, file Location, request func(context.Context) error) error {
 	var firstFailure time.Time
-	pause, idle := firstPause, b.timing.idle
+	backoff, idle := firstPause, b.timing.idle
 	for tryCtx := ctx; ; {
 		err := b.try(tryCtx, file, request)
 		fault, again := errors.AsType[transient](err)
@@ -62,7 +63,7 @@ func (b *bucket) retry(ctx context.Context, file Location, request func(context.
 		if firstFailure.IsZero() {
 			firstFailure = time.Now()
 		}
-		wait := min(pause/2+rand.N(pause), b.patienceWith(fault)-time.Since(firstFailure))
+		wait := min(backoff/2+rand.N(backoff), b.patienceWith(fault)-time.Since(firstFailure))
 		if wait <= 0 {
 			return b.outage(fault)
 		}
@@ -71,10 +72,10 @@ func (b *bucket) retry(ctx context.Context, file Location, request func(context.
 			idle *= 2
 			tryCtx = withIdleTimeout(ctx, idle)
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := pause.For(ctx, wait); err != nil {
 			return err
 		}
-		pause = min(2*pause, longestPause)
+		backoff = min(2*backoff, longestPause)
 	}
 }
 
@@ -133,15 +134,6 @@ func (b *bucket) checkExists(ctx context.Context, file Location) error {
 	}
 	b.exists.Store(true)
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }
 
 // cleanUp runs requests that must be made even though ctx may have ended.

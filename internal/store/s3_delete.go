@@ -14,6 +14,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 )
 
 const keysPerDelete = 1000
@@ -31,7 +32,7 @@ func (s *s3Backend) remove(ctx context.Context, objects []Object) error {
 		}
 	}
 	batches = slices.AppendSeq(batches, slices.Chunk(bulk, keysPerDelete))
-	return inParallel(ctx, batches, func(ctx context.Context, batch []Object) error {
+	return parallel.Each(ctx, parallel.Requests, batches, func(ctx context.Context, batch []Object) error {
 		return ignoreGone(s.retry(ctx, batch[0].Location, func(ctx context.Context) error {
 			if len(batch) == 1 {
 				return s.removeOne(ctx, batch[0])

@@ -10,7 +10,6 @@ import (
 	"syscall"
 
 	"github.com/kubereduce/kubereduce/internal/conf"
-	"github.com/kubereduce/kubereduce/internal/overlap"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
@@ -39,7 +38,6 @@ func Main(ctx context.Context, jobs ...Definition) int {
 			fmt.Fprintln(os.Stderr, err)
 			return 2
 		}
-		overlap.NoSpareCore.Store(os.Getenv(protocol.CrowdedVariable) == "true")
 		// A bucket's buffers are on Go's heap, where by default garbage would double them.
 		if !assignment.Work.IsLocal() && os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(bucketGCPercent)

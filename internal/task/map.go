@@ -58,7 +58,7 @@ func (a *attempt) mapToShuffle(program *Program, in *input.Reader) error {
 
 	options := shuffle.WriterOptions{
 		Memory: memory, Buffer: memory/2 - program.MapMemory, Partitions: a.Partitions(),
-		Compress: !location.IsLocal(), Combine: program.Combine, Fail: a.Fail,
+		Compress: !location.IsLocal(), Crowded: a.Assignment.Crowded, Combine: program.Combine, Fail: a.Fail,
 		CombineInput:  a.Counter(counters.CombineInputRecords),
 		CombineOutput: a.Counter(counters.CombineOutputRecords),
 		Spilled:       a.Counter(counters.SpilledRecords),

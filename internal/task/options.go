@@ -3,7 +3,6 @@ package task
 import (
 	"errors"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/kubereduce/kubereduce/internal/compress"
@@ -39,7 +38,7 @@ func OptionsOf(job string, c conf.Conf) (Options, error) {
 		separator: []byte(reader.String(conf.OutputSeparator, "\t")),
 		lazy:      reader.Bool(conf.LazyOutput, false),
 	}
-	if class := reader.String(conf.OutputFormat, "TextOutputFormat"); strings.TrimPrefix(class, "org.apache.hadoop.mapred.") != "TextOutputFormat" {
+	if class := reader.String(conf.OutputFormat, "TextOutputFormat"); conf.ClassName(class) != "TextOutputFormat" {
 		reader.Reject(conf.OutputFormat, "TextOutputFormat; any other output format needs a JVM, which kubereduce does not have")
 	}
 	return options, errors.Join(formatErr, limitsErr, reader.Err())

@@ -68,7 +68,7 @@ func (p *Part) open() (err error) {
 		}
 		sink = p.encoder
 	}
-	p.sink = overlap.NewWriter(sink)
+	p.sink = overlap.NewWriter(sink, a.Assignment.Crowded)
 	return nil
 }
 

@@ -21,6 +21,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/pause"
 )
 
 const (
@@ -142,9 +143,7 @@ func (a *api) retry(ctx context.Context, request func() error) error {
 		if !isOutage(err) && !isRefusal(err) || refused > refusalLimit || time.Since(began) > outageLimit {
 			return a.explain(err)
 		}
-		select {
-		case <-time.After(retryInterval):
-		case <-ctx.Done():
+		if pause.For(ctx, retryInterval) != nil {
 			return fmt.Errorf("%w, after: %w", context.Cause(ctx), err)
 		}
 	}

@@ -28,10 +28,8 @@ type Processes struct {
 
 // Launch is a [Launch].
 func (p *Processes) Launch(ctx context.Context, round runner.Round, index int) string {
-	env := slices.Concat(round.Env(), []string{
-		protocol.IndexVariable + "=" + strconv.Itoa(index),
-		protocol.CrowdedVariable + "=" + strconv.FormatBool(round.Parallelism >= runtime.GOMAXPROCS(0)),
-	})
+	round.Crowded = round.Parallelism >= runtime.GOMAXPROCS(0)
+	env := append(round.Env(), protocol.IndexVariable+"="+strconv.Itoa(index))
 	w := p.reuse(env)
 	if w == nil {
 		var err error
