@@ -14,9 +14,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	batchclient "k8s.io/client-go/kubernetes/typed/batch/v1"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
@@ -25,8 +22,7 @@ import (
 )
 
 const (
-	requestTimeout = 15 * time.Second
-	retryInterval  = 2 * time.Second
+	retryInterval = 2 * time.Second
 	// outageLimit is how long the API server may stay away.
 	outageLimit = 5 * time.Minute
 	// refusalLimit allows for a new RoleBinding, and for an API server that has just started.
@@ -40,11 +36,8 @@ const (
 type api struct {
 	where     string
 	namespace string
-	jobs      batchclient.JobInterface
-	pods      coreclient.PodInterface
-	events    coreclient.EventInterface
-	// batch and core have no time limit on a request, so they can watch.
-	batch, core rest.Interface
+
+	jobs, pods, events collection
 }
 
 type warningHandler func(text string)
@@ -74,30 +67,12 @@ func newAPI(namespace string, warn warningHandler) (*api, error) {
 		a.where = "context " + raw.CurrentContext
 	}
 	if a.namespace, _, err = loader.Namespace(); err == nil {
-		err = a.dial(config)
+		a.jobs, a.pods, a.events, err = dial(config, a.namespace)
 	}
 	if err != nil {
 		return nil, failure.Usage.Errorf("%s: %w", a.where, err)
 	}
 	return a, nil
-}
-
-func (a *api) dial(config *rest.Config) error {
-	patient, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return err
-	}
-	prompt := &http.Client{Transport: patient.Transport, Timeout: requestTimeout}
-	batch, err1 := batchclient.NewForConfigAndClient(config, prompt)
-	core, err2 := coreclient.NewForConfigAndClient(config, prompt)
-	batchWatch, err3 := batchclient.NewForConfigAndClient(config, patient)
-	coreWatch, err4 := coreclient.NewForConfigAndClient(config, patient)
-	if err := errors.Join(err1, err2, err3, err4); err != nil {
-		return err
-	}
-	a.jobs, a.pods, a.events = batch.Jobs(a.namespace), core.Pods(a.namespace), core.Events(a.namespace)
-	a.batch, a.core = batchWatch.RESTClient(), coreWatch.RESTClient()
-	return nil
 }
 
 // isOutage reports whether err says nothing about the request itself.
@@ -149,18 +124,15 @@ func (a *api) retry(ctx context.Context, request func() error) error {
 	}
 }
 
-func (a *api) awaitJob(ctx context.Context, name string) (job *batchv1.Job, err error) {
-	err = a.retry(ctx, func() (err error) {
-		job, err = a.jobs.Get(ctx, name, metav1.GetOptions{})
-		return err
-	})
-	return job, err
+func (a *api) awaitJob(ctx context.Context, name string) (*batchv1.Job, error) {
+	job := new(batchv1.Job)
+	return job, a.retry(ctx, func() error { return a.jobs.get(ctx, name, job) })
 }
 
 func (a *api) deleteJob(ctx context.Context, name string) error {
 	// Without a policy the Job's pods would be left running.
 	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	err := a.retry(ctx, func() error { return a.jobs.Delete(ctx, name, options) })
+	err := a.retry(ctx, func() error { return a.jobs.delete(ctx, name, options) })
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("delete Job %s: %w", name, err)
 	}
@@ -169,8 +141,8 @@ func (a *api) deleteJob(ctx context.Context, name string) error {
 
 // lastFailure returns the newest event that tells of a failure to do with an object, or nil.
 func (a *api) lastFailure(ctx context.Context, object types.UID) (*corev1.Event, error) {
-	list, err := a.events.List(ctx, metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.uid=" + string(object)})
-	if err != nil {
+	var list corev1.EventList
+	if err := a.events.list(ctx, metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.uid=" + string(object)}, &list); err != nil {
 		return nil, err
 	}
 	// Other warnings hold nothing up, and a pod's status tells whether it is still unscheduled.

@@ -76,7 +76,7 @@ func Connect(ctx context.Context, options runner.ClusterOptions) (runner.Cluster
 	}
 	if c.own == nil {
 		// Someone is at the keyboard, and wants to hear of a wrong context at once.
-		if _, err := c.api.jobs.List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+		if err := c.api.jobs.list(ctx, metav1.ListOptions{Limit: 1}, new(batchv1.JobList)); err != nil {
 			return nil, c.api.explain(err)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/runner"
@@ -86,7 +85,7 @@ func (c *cluster) inspect(r *round) func(context.Context) {
 
 // confirmJob finds out a Job that came and went while the watch was broken.
 func (c *cluster) confirmJob(ctx context.Context, r *round) {
-	if _, err := c.api.jobs.Get(ctx, r.name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+	if err := c.api.jobs.get(ctx, r.name, new(batchv1.Job)); apierrors.IsNotFound(err) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		r.loseJob()

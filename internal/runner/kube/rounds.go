@@ -9,7 +9,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/runner"
@@ -95,7 +94,8 @@ func (c *cluster) forget(id string) *round {
 
 // send tries once to create a round's Job. It fails only if trying again cannot help.
 func (c *cluster) send(ctx context.Context, r *round, job *batchv1.Job) error {
-	created, err := c.api.jobs.Create(ctx, job, metav1.CreateOptions{})
+	var created batchv1.Job
+	err := c.api.jobs.create(ctx, job, &created)
 	switch {
 	case apierrors.IsAlreadyExists(err): // The answer to an earlier try was lost.
 		err = nil

@@ -16,7 +16,7 @@ const sweepGrace = 10
 // sweep deletes the pods that hold a slot of their Job to no purpose.
 func (c *cluster) sweep(ctx context.Context) {
 	for _, name := range c.uselessPods() {
-		err := c.api.pods.Delete(ctx, name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(sweepGrace))})
+		err := c.api.pods.delete(ctx, name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(sweepGrace))})
 		if err != nil && !apierrors.IsNotFound(err) {
 			c.noticeRefusal(err)
 			return

@@ -7,9 +7,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/kubereduce/kubereduce/internal/runner"
@@ -23,8 +20,9 @@ type watches struct {
 }
 
 func (c *cluster) watch(ctx context.Context) error {
-	c.watches.jobs = c.informer(c.api.batch, "jobs", &batchv1.Job{})
-	c.watches.pods = c.informer(c.api.core, "pods", &corev1.Pod{})
+	ours := coordinatorLabel + "=" + c.id
+	c.watches.jobs = c.api.jobs.informer(ours, &batchv1.Job{})
+	c.watches.pods = c.api.pods.informer(ours, &corev1.Pod{})
 	_, jobsErr := c.watches.jobs.AddEventHandler(handler(&c.mu, c.jobChanged))
 	pods, podsErr := c.watches.pods.AddEventHandler(handler(&c.mu, c.podChanged))
 	if err := errors.Join(jobsErr, podsErr, c.watches.pods.SetTransform(trimPod)); err != nil {
@@ -39,13 +37,6 @@ func (c *cluster) watch(ctx context.Context) error {
 		go informer.RunWithContext(ctx)
 	}
 	return nil
-}
-
-func (c *cluster) informer(client rest.Interface, resource string, example runtime.Object) cache.SharedInformer {
-	source := cache.NewFilteredListWatchFromClient(client, resource, c.api.namespace, func(options *metav1.ListOptions) {
-		options.LabelSelector = coordinatorLabel + "=" + c.id
-	})
-	return cache.NewSharedInformer(source, example, 0)
 }
 
 func (c *cluster) jobChanged(job *batchv1.Job, gone bool) {
