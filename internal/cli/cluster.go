@@ -66,6 +66,8 @@ func tellKubernetes(outcome string) {
 func leaveBeforeTheKill(ctx context.Context, log *slog.Logger) {
 	const limit = 15 * time.Second
 	time.Sleep(limit)
+	leave := func() { os.Exit(exitStatus(ctx, ctx.Err())) }
+	time.AfterFunc(time.Second, leave) // it may be the log that is stuck
 	log.Warn(fmt.Sprintf("Leaving without tidying up: %v, and that was %v ago", context.Cause(ctx), limit))
-	os.Exit(exitStatus(ctx, ctx.Err()))
+	leave()
 }

@@ -88,7 +88,11 @@ func (r *jobRun) run(ctx context.Context, connect runner.Connect) (outcome coord
 		if r.cluster, err = r.connect(ctx, connect); err != nil {
 			return outcome, err
 		}
-		defer r.cluster.Close()
+		defer func() {
+			if err := r.cluster.Close(); err != nil {
+				r.out.Warn(err.Error())
+			}
+		}()
 	}
 	at, err := r.identify()
 	if err != nil {
@@ -118,9 +122,9 @@ func (r *jobRun) identify() (time.Time, error) {
 		return parseTime(r.Time, at)
 	}
 	own := r.cluster.OwnJob()
-	r.job.Run, r.job.Replaceable = protocol.RunID(own.Created, own.UID), true
+	r.job.Run, r.job.Replaceable, r.job.NoSuccessor = protocol.RunID(own.Created, own.UID), true, own.End
 	at, err := parseTime(r.Time, cmp.Or(own.Scheduled, own.Created.UTC()))
-	if err == nil && own.RerunCommand != nil {
+	if err == nil {
 		r.rerun = own.RerunCommand(at)
 	}
 	return at, err
@@ -158,7 +162,7 @@ func (r *jobRun) report(outcome coordinator.Outcome, err error) error {
 	}
 
 	message := err.Error()
-	if r.job.Replaceable && failure.KindOf(err) == failure.Interrupted {
+	if outcome.HandedOver {
 		message = fmt.Sprintf("Leaving run %s to the next coordinator: %s", r.job.Run, message)
 		r.out.Info(message)
 		tellKubernetes(message)

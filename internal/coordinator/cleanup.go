@@ -57,12 +57,12 @@ func (r *run) fail(ctx context.Context, err error) error {
 		r.counters = r.tasks.counters()
 	}
 	// A successor can finish a publish that an outage has cut short.
-	cutShort := r.job.Replaceable && len(r.publications) > 0 && failure.KindOf(cause) == failure.Outage
+	publishInterrupted := r.job.Replaceable && len(r.publications) > 0 && failure.KindOf(cause) == failure.Outage
 
 	switch {
 	case errors.Is(tidyErr, errTakenOver):
 		tidyErr = r.withdraw(closing)
-	case tidyErr != nil || r.handsOver(ctx) || cutShort:
+	case tidyErr != nil || r.handsOver(ctx) || publishInterrupted:
 	case r.plan == nil:
 		tidyErr = r.removeOrphans(closing, r.job.Run)
 	default:

@@ -39,6 +39,8 @@ type Job struct {
 	Run string
 	// Replaceable says that, if this coordinator is stopped, another will carry on under the same id.
 	Replaceable bool
+	// NoSuccessor, if set, tells one that has been stopped why none will after all, or "".
+	NoSuccessor func() string
 
 	Name   string
 	Inputs []string
@@ -87,4 +89,6 @@ type Outcome struct {
 	Counters counters.Set
 	// FailedTask is the task that ended the run, if one did.
 	FailedTask *protocol.TaskID
+	// HandedOver says that the run was stopped, and left for a successor.
+	HandedOver bool
 }

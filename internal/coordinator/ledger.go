@@ -187,10 +187,13 @@ func (l *ledger) close(a *attempt, state protocol.State, now time.Time) {
 	}
 }
 
+// disown has the runner end an attempt's process.
+func (l *ledger) disown(a *attempt) { a.round.cutShort, l.unwanted = true, append(l.unwanted, a) }
+
 // dismiss closes an attempt whose process may still be running.
 func (l *ledger) dismiss(a *attempt, now time.Time) {
 	if a.State == protocol.Running {
-		a.round.cutShort, l.unwanted = true, append(l.unwanted, a)
+		l.disown(a)
 		l.close(a, protocol.Killed, now)
 	}
 }

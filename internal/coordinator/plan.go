@@ -3,9 +3,6 @@ package coordinator
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -107,31 +104,10 @@ func inputList(job Job) string {
 	return strings.Join(uris, ",")
 }
 
-// fingerprint covers all that a map's result depends on. The key keeps it from giving secrets away.
-func (r *run) fingerprint(d *draft, key []byte) (string, error) {
-	hash := sha256.New()
-	encoder := json.NewEncoder(hash)
-	parts := []any{protocol.Version, key, r.job.Name, r.job.Conf, r.job.Reducers, r.job.Sorted, r.job.Image, r.job.Work}
-	for _, file := range d.shipped {
-		parts = append(parts, file.Name, file.Digest, file.Archive)
-	}
-	for i := range d.inputs {
-		parts = append(parts, &d.inputs[i])
-	}
-	for _, part := range parts {
-		if err := encoder.Encode(part); err != nil {
-			return "", err
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
-}
-
 // storePlan writes the plan last, so that one which exists is complete.
-func (r *run) storePlan(ctx context.Context, d *draft) (err error) {
+func (r *run) storePlan(ctx context.Context, d *draft) error {
 	plan := d.Plan
-	if plan.Fingerprint, err = r.fingerprint(d, plan.Key); err != nil {
-		return err
-	}
+	plan.Settings, plan.Fingerprint = r.settingsDigest(plan.Key), r.fingerprint(d, plan.Key)
 	if !r.job.Work.IsZero() {
 		if _, err := protocol.Put(ctx, r.Store, r.output.WorkPointer(plan.ID), plan.Work); err != nil {
 			return err

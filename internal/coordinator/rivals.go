@@ -83,10 +83,12 @@ func (w *rivalWatch) wait(ctx context.Context) error {
 			return err
 		}
 		isPredecessor := alive.Run == w.job.Run
+		// A pod may have started while the one that it supersedes is still being deleted.
+		plainlyAlive := alive.beatSeen && !w.job.Replaceable
 		switch waited := time.Since(w.began); {
 		case isPredecessor && waited > 8*w.Patience:
 			return failure.Outage.Errorf("the coordinator that this one replaces is still running on %s", alive.Host)
-		case !isPredecessor && (alive.beatSeen && waited > w.Patience/3 || waited > 3*w.Patience):
+		case !isPredecessor && (plainlyAlive && waited > w.Patience/3 || waited > 3*w.Patience):
 			return failure.Usage.Errorf("output %s is being written by run %s (process %d on %s); wait for it, or stop it", w.job.Output, alive.Run, alive.PID, alive.Host)
 		case !w.told:
 			w.told = true

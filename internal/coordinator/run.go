@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/kubereduce/kubereduce/internal/conf"
@@ -65,14 +66,16 @@ func (c *Coordinator) Run(ctx context.Context, job Job) (Outcome, error) {
 	r := &run{Coordinator: c, job: job, output: protocol.Output{Location: job.Output}, started: time.Now()}
 	err := r.run(ctx)
 	if err != nil && ctx.Err() != nil {
-		err = failure.Interrupted.Mark(context.Cause(ctx))
+		if err = failure.Interrupted.Mark(context.Cause(ctx)); r.noSuccessor() != "" {
+			err = fmt.Errorf("%w, because %s", err, r.noSuccessor())
+		}
 	} else if err != nil {
 		// What was in the way may be this very run, which its predecessor has completed meanwhile.
 		if finished, _ := r.loadOwnSuccess(ctx); finished {
 			err = nil
 		}
 	}
-	return Outcome{Counters: r.counters, FailedTask: failedTask(err)}, err
+	return Outcome{Counters: r.counters, FailedTask: failedTask(err), HandedOver: err != nil && r.handsOver(ctx)}, err
 }
 
 func (r *run) run(ctx context.Context) (err error) {
@@ -159,7 +162,16 @@ func (r *run) complete(ctx context.Context, continuing bool) error {
 }
 
 // handsOver reports whether this coordinator was stopped, and so should leave the run as it is for its successor.
-func (r *run) handsOver(ctx context.Context) bool { return r.job.Replaceable && ctx.Err() != nil }
+func (r *run) handsOver(ctx context.Context) bool {
+	return r.job.Replaceable && ctx.Err() != nil && r.noSuccessor() == ""
+}
+
+func (r *run) noSuccessor() string {
+	if r.job.NoSuccessor == nil {
+		return ""
+	}
+	return r.job.NoSuccessor()
+}
 
 // closingContext lets tidying go on for a while after ctx has ended.
 func closingContext(ctx context.Context) (context.Context, context.CancelFunc) {

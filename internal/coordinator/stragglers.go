@@ -72,7 +72,7 @@ func (s *supervisor) failSilentAttempts() {
 	}
 	for a := range s.tasks.running {
 		if silence := time.Since(a.heard); silence > s.options.Timeout+silentReports*s.assignment.ReportEvery {
-			a.round.cutShort, s.tasks.unwanted = true, append(s.tasks.unwanted, a)
+			s.tasks.disown(a)
 			s.tasks.fail(a, protocol.Failure{
 				Kind:    failure.Ordinary,
 				Message: fmt.Sprintf("timed out: nothing was heard from it for %s (see -D %s)", silence.Round(time.Second), conf.TaskTimeout),

@@ -27,6 +27,7 @@ type supervisor struct {
 
 	lastResult, lastRecord time.Time
 	shownFailure           bool
+	shownWarnings          int
 }
 
 func (r *run) newSupervisor(ctx context.Context, continuing bool) (*supervisor, error) {
@@ -52,6 +53,10 @@ func (s *supervisor) supervise(ctx context.Context) (err error) {
 	s.Log.Info("Running job: " + s.job.Run)
 	s.lastResult = time.Now()
 	if err := s.adopt(ctx); err != nil {
+		return err
+	}
+	// Only now, so that a refusal stops the adopted tasks.
+	if err := s.checkSettings(); err != nil && s.tasks.current() != nil {
 		return err
 	}
 	for {
@@ -148,10 +153,20 @@ func (s *supervisor) poll(ctx context.Context) error {
 		s.lastResult = now
 		if s.tasks.takeResult(result, now); result.State == protocol.Succeeded {
 			s.userCounters.Merge(result.Counters)
+			s.showWarning(result)
 		}
 	}
 	// Tasks that each keep to the limits may pass them together.
 	return s.options.Limits.Check(s.userCounters)
+}
+
+// showWarning shows the first few, since every task of a job may have the same.
+func (s *supervisor) showWarning(result *protocol.Report) {
+	const most = 5
+	if result.Warning != "" && s.shownWarnings < most {
+		s.shownWarnings++
+		s.Log.Warn(fmt.Sprintf("%s: %s", result.Task, result.Warning))
+	}
 }
 
 func (s *supervisor) takeEvents(ctx context.Context, events []runner.Event) error {

@@ -110,9 +110,9 @@ func (r *run) planToContinue(ctx context.Context, ids []string, d *draft) (*prot
 		if err != nil || id == r.job.Run {
 			return plan, err
 		}
-		if fingerprint, err := r.fingerprint(d, plan.Key); err != nil || fingerprint == plan.Fingerprint {
+		if r.fingerprint(d, plan.Key) == plan.Fingerprint {
 			r.Log.Info("Resuming run " + id)
-			return plan, err
+			return plan, nil
 		}
 		r.Log.Info(fmt.Sprintf("Run %s had another job, options, shipped files or inputs; starting afresh", id))
 	}

@@ -129,6 +129,25 @@ func TestAUsersOwnBinary(t *testing.T) {
 		Want(2, "/s390x, but", "CGO_ENABLED=0 GOOS="+runtime.GOOS+" GOARCH="+runtime.GOARCH+" go build -o foreign")
 }
 
+func TestAJobThatQuitsIsExplained(t *testing.T) {
+	shell := harness.NewShell(t, map[string]string{"in": "x\n"})
+	run := func(job string) harness.Result {
+		return shell.Coordinator("run", job, "-task", harness.Program("quitter"), "-Dmapreduce.map.maxattempts=1", "in", job)
+	}
+	run("fatal").Want(1, "/in: log.Fatal: ", "no table")
+	shell.Coordinator("logs", "fatal", "map-0").Want(0, "looking", "no table")
+	run("exit").Want(1, "exit status 3", "os.Exit")
+}
+
+func TestTasksFindCredentialsByARelativePath(t *testing.T) {
+	server := storetest.Kinds["gofakes3"](t)
+	must(0, server.Store(t).Put(t.Context(), server.Root.Join("in"), []byte("word\n")))
+	shell := harness.NewShell(t, map[string]string{"keys": "[default]\naws_access_key_id=a\naws_secret_access_key=b\n"})
+	shell.Env = append(server.Env(), "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=", "AWS_SHARED_CREDENTIALS_FILE=keys")
+	shell.Coordinator("run", "wordcount", server.Root.Join("in").String(), "out").Want(0)
+	wantText(t, shell.Read("out/part-*"), "word\t1\n")
+}
+
 func TestReplayRunsThePrintedCommandAndChangesNothing(t *testing.T) {
 	shell := harness.NewShell(t, map[string]string{"in": "a\nb\n", "r.sh": "cat >&2; exit 3", "fixed/r.sh": "echo reporter:counter:Fixed,Lines,$(wc -l) >&2"})
 	log := stream(shell, "-mapper", "cat", "-reducer", "r.sh", "-file", "r.sh").Want(1).Stderr

@@ -36,24 +36,30 @@ func TestScriptFailuresNameTheirCause(t *testing.T) {
 		retried bool
 		want    []string
 	}{
-		"traceback":           {[]string{"-mapper", "python3 raise.py"}, 1, true, []string{"map-0 failed 4 times", "/in: ", "exit status 1", "KeyError: 'no such column'", "coordinator replay "}},
-		"signal":              {[]string{"-D", "stream.non.zero.exit.is.failure=false", "-mapper", "sh -c 'kill -9 $$'"}, 1, true, []string{"killed by signal 9"}},
-		"bare pipe":           {[]string{"-mapper", "cut -f1 | sort"}, 1, true, []string{`sh -c "..."`}},
-		"grep":                {[]string{"-mapper", "grep z"}, 1, true, []string{"-D stream.non.zero.exit.is.failure=false"}},
-		"timeout":             {[]string{"-Dmapred.task.timeout=300", "-mapper", "sleep 600"}, 1, true, []string{"timed out after 300ms"}},
-		"missing program":     {[]string{"-mapper", "absent.py"}, 1, false, []string{"absent.py was not shipped and is not on this machine"}},
-		"missing script":      {[]string{"-mapper", "cat", "-reducer", "python3 -u absent.py"}, 1, false, []string{"map-0", "the script absent.py is missing"}},
-		"missing interpreter": {[]string{"-mapper", "old.py"}, 1, false, []string{"needs the interpreter /usr/bin/python1"}},
-		"missing behind env":  {[]string{"-mapper", "env.py"}, 1, false, []string{"needs the interpreter python1"}},
-		"shell with CRLF":     {[]string{"-mapper", "bash crlf.sh"}, 1, false, []string{"CRLF"}},
-		"side output":         {[]string{"-mapper", "side.sh"}, 1, false, []string{"extra.txt in mapreduce_task_output_dir"}},
-		"bad aggregate":       {[]string{"-mapper", "cat", "-reducer", "aggregate"}, 1, false, []string{`the key "a"`, "LongValueSum"}},
-		"class":               {[]string{"-mapper", "org.example.WordMapper"}, 2, false, []string{"org.example.WordMapper is a Java class"}},
-		"libjars":             {[]string{"-libjars", "x.jar"}, 2, false, []string{"-libjars needs a JVM"}},
-		"sequence files":      {[]string{"-inputformat", "SequenceFileAsTextInputFormat"}, 2, false, []string{"SequenceFileAsTextInputFormat", "JVM"}},
-		"typed bytes":         {[]string{"-io", "typedbytes"}, 2, false, []string{"typedbytes", "JVM"}},
-		"stray word":          {[]string{"-mapper", "python3", "raise.py"}, 2, false, []string{`"raise.py" belongs to no option`}},
-		"missing conf":        {[]string{"-conf", "absent.xml"}, 2, false, []string{"-conf absent.xml"}},
+		"traceback":             {[]string{"-mapper", "python3 raise.py"}, 1, true, []string{"map-0 failed 4 times", "/in: ", "exit status 1", "KeyError: 'no such column'", "coordinator replay "}},
+		"signal":                {[]string{"-D", "stream.non.zero.exit.is.failure=false", "-mapper", "sh -c 'kill -9 $$'"}, 1, true, []string{"killed by signal 9"}},
+		"bare pipe":             {[]string{"-mapper", "cut -f1 | sort"}, 1, true, []string{`sh -c "..."`}},
+		"grep":                  {[]string{"-mapper", "grep z"}, 1, true, []string{"-D stream.non.zero.exit.is.failure=false"}},
+		"timeout":               {[]string{"-Dmapred.task.timeout=300", "-mapper", "sleep 600"}, 1, true, []string{"timed out after 300ms"}},
+		"missing program":       {[]string{"-mapper", "absent.py"}, 1, false, []string{"absent.py was not shipped and is not on this machine"}},
+		"missing script":        {[]string{"-mapper", "cat", "-reducer", "python3 -u absent.py"}, 1, false, []string{"map-0", "the script absent.py is missing"}},
+		"missing interpreter":   {[]string{"-mapper", "old.py"}, 1, false, []string{"needs the interpreter /usr/bin/python1"}},
+		"missing behind env":    {[]string{"-mapper", "env.py"}, 1, false, []string{"needs the interpreter python1"}},
+		"shell with CRLF":       {[]string{"-mapper", "bash crlf.sh"}, 1, false, []string{"CRLF"}},
+		"glued pipe":            {[]string{"-mapper", "cut -f1|sort"}, 1, true, []string{`sh -c "..."`}},
+		"missing after env":     {[]string{"-mapper", "env python3 absent.py"}, 1, false, []string{"the script absent.py is missing"}},
+		"missing in a pipeline": {[]string{"-mapper", `sh -c "python3 absent.py | sort"`}, 1, false, []string{"the script absent.py is missing"}},
+		"missing stage":         {[]string{"-mapper", `sh -c "./absent.py | sort"`}, 1, false, []string{"the script ./absent.py is missing"}},
+		"no #! line":            {[]string{"-mapper", "raise.py"}, 1, false, []string{"no #! line, so sh ran it"}},
+		"None":                  {[]string{"-mapper", "cat", "-reducer", "None"}, 1, false, []string{"-reducer NONE"}},
+		"side output":           {[]string{"-mapper", "side.sh"}, 1, false, []string{"extra.txt in mapreduce_task_output_dir"}},
+		"bad aggregate":         {[]string{"-mapper", "cat", "-reducer", "aggregate"}, 1, false, []string{`the key "a"`, "LongValueSum"}},
+		"class":                 {[]string{"-mapper", "org.example.WordMapper"}, 2, false, []string{"org.example.WordMapper is a Java class"}},
+		"libjars":               {[]string{"-libjars", "x.jar"}, 2, false, []string{"-libjars needs a JVM"}},
+		"sequence files":        {[]string{"-inputformat", "SequenceFileAsTextInputFormat"}, 2, false, []string{"SequenceFileAsTextInputFormat", "JVM"}},
+		"typed bytes":           {[]string{"-io", "typedbytes"}, 2, false, []string{"typedbytes", "JVM"}},
+		"stray word":            {[]string{"-mapper", "python3", "raise.py"}, 2, false, []string{`"raise.py" belongs to no option`}},
+		"missing conf":          {[]string{"-conf", "absent.xml"}, 2, false, []string{"-conf absent.xml"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -86,6 +92,8 @@ func TestWhereWeDoBetterThanHadoop(t *testing.T) {
 		"writes before it reads":      {many, []string{"-D", "mapred.map.tasks=1", "-mapper", "sh -c 'yes | head -n 2000000; yes | head -n 2000000 >&2; cat'", "-reducer", "awk 'END { print NR }'"}, "2400000\t\n"},
 		"CRLF in the first line":      {"x\n", []string{"-mapper", "./crlf.py"}, "ran\t\n"},
 		"CRLF in a shell script":      {"x\n", []string{"-mapper", "crlf.sh"}, "ran\t\n"},
+		"CRLF in a pipeline":          {"x\n", []string{"-mapper", `sh -c "./crlf.py | sort"`}, "ran\t\n"},
+		"a script made on the way":    {"x\n", []string{"-mapper", `sh -c "echo cat > made.sh; sh made.sh"`}, "x\t\n"},
 		"keyonlytext gives lines":     {"b\na\tx\n", []string{"-io", "keyonlytext", "-mapper", "cat", "-reducer", "cat"}, "a\tx\nb\n"},
 		"a slow filter of its output": {"x\n", []string{"-mapper", "bash -c 'exec > >(sleep 3; cat); cat'"}, "x\t\n"},
 		"a child floods stderr":       {"x\n", []string{"-mapper", "sh -c 'cat; yes >&2 &'"}, "x\t\n"},
@@ -112,6 +120,11 @@ func TestWhereWeDoBetterThanHadoop(t *testing.T) {
 			wantText(t, shell.Read("out/part-*"), c.want)
 		})
 	}
+}
+
+func TestOutputThatWasNotWaitedForIsInTheRunsLog(t *testing.T) {
+	t.Parallel()
+	stream(harness.NewShell(t, map[string]string{"in": "x\n"}), "-mapper", "sh -c 'sleep 600 & cat'").Want(0, "WARN mapreduce.Job: map-0: the mapper left a child")
 }
 
 func TestEachSplitGetsAFreshFolder(t *testing.T) {
@@ -166,7 +179,7 @@ func TestAHugeStderrKeepsItsHeadAndTail(t *testing.T) {
 
 func TestSecretsReachScriptsAndNothingElse(t *testing.T) {
 	shell := harness.NewShell(t, map[string]string{"in": "x\n"})
-	shell.Env = []string{"AWS_SECRET_ACCESS_KEY=hunter2-aws"}
+	shell.Env = []string{"AWS_SECRET_ACCESS_KEY=/hunter2-aws"}
 	log := stream(shell, "-D", "db.password=hunter2-db", "-cmdenv", "API_TOKEN=hunter2-api", "-Dmapreduce.map.maxattempts=1",
 		"-mapper", `sh -c 'echo $db_password $API_TOKEN | wc -c >&2; echo $db_password $API_TOKEN $AWS_SECRET_ACCESS_KEY >&2; exit 1'`).Want(1, "23\n", "****** ****** ******").Stderr
 	if strings.Contains(log, "hunter2") || shell.Run(shell.Command("grep", "-r", "hunter2", "out")).Status != 1 {
@@ -182,6 +195,9 @@ func TestNoDescendantOutlivesItsTask(t *testing.T) {
 	}{
 		"the script exits":          {leaves + "echo $PPID > $TASK", nil},
 		"the coordinator is killed": {leaves + "echo $PPID > $TASK; sleep 600", func(coordinator *os.Process, _ int) { must(0, coordinator.Kill()) }},
+		"Ctrl-C, while another group holds its output": {"setsid sleep 600 & echo $! >> $PIDS; echo $PPID > $TASK; sleep 600", func(coordinator *os.Process, _ int) {
+			must(0, coordinator.Signal(syscall.SIGINT))
+		}},
 		"both are killed": {"sleep 600 & echo $! $$ >> $PIDS; echo $PPID > $TASK; wait", func(coordinator *os.Process, task int) {
 			must(0, coordinator.Signal(syscall.SIGSTOP))
 			must(0, syscall.Kill(task, syscall.SIGKILL))

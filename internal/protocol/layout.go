@@ -20,7 +20,7 @@ const (
 //
 //	_logs/RUN/                       run.json, counters.json, task logs
 //	_temporary/owners/OWNER[.beat]   who coordinates, and its heartbeat
-//	_temporary/publish/OWNER         the parts that it set out to publish
+//	_temporary/publish/ID            the parts that one set out to publish
 //	_temporary/PLAN/plan.json        a run's plan, under the id of the run that made it
 //	_temporary/PLAN/staged/          tickets of parts that wait to be published
 //

@@ -20,7 +20,8 @@ type Plan struct {
 	Version int `json:"version"`
 	// ID is that of the run that made the plan. A run that resumes it has another.
 	ID string `json:"id"`
-	// Fingerprint covers the job, its options, shipped files and inputs.
+	// Settings is a digest of the job, its options and its image. Fingerprint also covers shipped files and inputs.
+	Settings    string `json:"settings"`
 	Fingerprint string `json:"fingerprint"`
 	// Key seals secret options on their way to the tasks.
 	Key  []byte `json:"key"`

@@ -22,6 +22,8 @@ type Report struct {
 	Total    int64        `json:"total"`
 	Status   string       `json:"status,omitempty"`
 	Counters counters.Set `json:"counters"`
+	// Warning is something that the user should know even if the attempt succeeds.
+	Warning string `json:"warning,omitempty"`
 
 	// Output and Samples are a map's, in a job with reducers.
 	Output  *shuffle.Output  `json:"output,omitempty"`

@@ -30,6 +30,9 @@ type OwnJob struct {
 	// RerunCommand returns a shell command that runs this Job again for the
 	// given time, or "" if there is none.
 	RerunCommand func(at time.Time) string
+	// End tells a coordinator that has been stopped why the Job will start no
+	// other, or "" if it will.
+	End func() string
 }
 
 // Cluster is a Runner on Kubernetes.
@@ -45,8 +48,9 @@ type Cluster interface {
 	MemoryLimit() int64
 	// Shares reports whether task pods see this process's files at a local path.
 	Shares(path string) bool
-	// Close ends the watching. It leaves alone the rounds that were not stopped or released.
-	Close()
+	// Close ends the watching. It leaves alone the rounds that were not stopped or released,
+	// and fails if it has to leave others.
+	Close() error
 }
 
 // Connect opens a Cluster. It exists so that only the main package links client-go.

@@ -39,7 +39,7 @@ type Event struct {
 	Round string
 	// Task is the task's number, not its position in the round.
 	Task int
-	// Text is a Notice, where a Started attempt runs, or how one Ended or was Lost.
+	// Text is a Notice, or how an attempt Ended or was Lost.
 	Text string
 	// Err is the cause of a Fatal event.
 	Err error

@@ -139,13 +139,13 @@ func (b *bucket) checkExists(ctx context.Context, file Location) error {
 // cleanUp runs requests that must be made even though ctx may have ended.
 // Their failure is dropped: the caller already has the error that matters.
 func cleanUp(ctx context.Context, requests func(context.Context) error) {
-	ctx, cancel := withGrace(ctx)
+	ctx, cancel := WithGrace(ctx)
 	defer cancel()
 	_ = requests(ctx)
 }
 
-// withGrace returns a context that ends a little later than ctx.
-func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+// WithGrace returns a context that ends a little later than ctx, for requests that tidy up.
+func WithGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	return later, func() {

@@ -64,7 +64,7 @@ func (u *s3Session) begin(ctx context.Context) error {
 	u.beginning.Do(func() {
 		s := u.backend
 		u.beginErr = s.retry(ctx, u.file, func(ctx context.Context) error {
-			ctx, cancel := withGrace(ctx)
+			ctx, cancel := WithGrace(ctx)
 			defer cancel()
 			reply, err := s.client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
 				Bucket: &u.file.Bucket, Key: &u.file.Key,

@@ -21,7 +21,7 @@ import (
 )
 
 // stopGrace is how long user code has to notice that its attempt has failed.
-const stopGrace = 2 * time.Second
+const stopGrace = time.Second
 
 // attempt is a Task with all that its Program has no need to see.
 type attempt struct {
@@ -76,7 +76,9 @@ func (a *attempt) run(ctx context.Context) error {
 	} else if cause != nil {
 		err = cause
 	}
-	return reporter.finish(context.WithoutCancel(ctx), result, err)
+	closing, cancel := store.WithGrace(ctx)
+	defer cancel()
+	return reporter.finish(closing, result, err)
 }
 
 // load reads the plan and the options.

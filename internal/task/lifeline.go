@@ -3,11 +3,14 @@ package task
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"strings"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
 )
+
+var errOrphaned = failure.Interrupted.Errorf("its coordinator is gone")
 
 // lifeline is the socket to a local coordinator.
 type lifeline struct {
@@ -20,7 +23,7 @@ func listen(ctx context.Context) (context.Context, *lifeline) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	l := &lifeline{socket: os.Stdin, assignments: make(chan []string, 1)}
 	go func() {
-		defer cancel(failure.Interrupted.Errorf("its coordinator is gone"))
+		defer cancel(errOrphaned)
 		for decoder := json.NewDecoder(l.socket); ; {
 			var env []string
 			if decoder.Decode(&env) != nil {
@@ -47,5 +50,12 @@ func (l *lifeline) awaitAssignment(ctx context.Context) bool {
 			}
 		}
 		return true
+	}
+}
+
+// removeIfOrphaned lets the last task of a killed coordinator remove their temporary folder, if it is empty.
+func removeIfOrphaned(ctx context.Context, folder string) {
+	if errors.Is(context.Cause(ctx), errOrphaned) {
+		_ = os.Remove(folder)
 	}
 }

@@ -65,7 +65,7 @@ func (l *cappedLog) hideSecrets(options conf.Conf) {
 	_, secrets := options.Masked()
 	values := slices.Collect(maps.Values(secrets))
 	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); conf.IsSecret(name) && !strings.HasPrefix(value, "/") {
+		if name, value, _ := strings.Cut(variable, "="); conf.HoldsSecret(name, value) {
 			values = append(values, value)
 		}
 	}

@@ -26,7 +26,9 @@ func Main(ctx context.Context, jobs ...Definition) int {
 	var line *lifeline
 	if os.Getenv(protocol.LifelineVariable) != "" {
 		ctx, line = listen(ctx)
+		defer removeIfOrphaned(ctx, os.TempDir())
 	}
+	store.AnchorVariables()
 
 	var s store.Store
 	for {

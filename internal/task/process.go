@@ -1,6 +1,8 @@
 package task
 
 import (
+	"cmp"
+	"context"
 	"io"
 	"log"
 	"os"
@@ -42,7 +44,7 @@ func (p *process) takeOver(a *attempt) error {
 		_, _ = io.Copy(a.Log, printed)
 	}()
 	os.Stdout, os.Stderr = printer, printer
-	log.SetOutput(printer)
+	log.SetOutput(standardLog{&a.Task})
 	return nil
 }
 
@@ -67,7 +69,7 @@ func execProgram(a *attempt) error {
 	program := *a.Plan.Program
 	// A local copy is run where it is, unless its volume forbids that.
 	if path := program.Object.Location.String(); program.Object.Location.IsLocal() && os.Chmod(path, 0o755) == nil {
-		_ = execFile(path, program.Name)
+		_ = execFile(a.Context, path, program.Name)
 	}
 	// The temporary folder is the run's own, so tasks on one machine share one download.
 	path := filepath.Join(os.TempDir(), program.Digest)
@@ -81,11 +83,12 @@ func execProgram(a *attempt) error {
 			return err
 		}
 	}
-	return execFile(path, program.Name)
+	return execFile(a.Context, path, program.Name)
 }
 
-func execFile(path, name string) error {
-	if err := ship.CheckProgram(path, name, runtime.GOOS, runtime.GOARCH); err != nil {
+func execFile(ctx context.Context, path, name string) error {
+	// The new program would not hear of a signal that this one has caught.
+	if err := cmp.Or(ship.CheckProgram(path, name, runtime.GOOS, runtime.GOARCH), ctx.Err()); err != nil {
 		return err
 	}
 	err := syscall.Exec(path, []string{name}, append(os.Environ(), ownProgramVariable+"=true"))

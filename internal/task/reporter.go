@@ -104,7 +104,7 @@ func (r *reporter) runIsOver(ctx context.Context) bool {
 func (r *reporter) describe(report protocol.Report) protocol.Report {
 	report.Attempt, report.Round, report.Task, report.Host = r.id, r.Assignment.ID, r.ID, r.host
 	report.Elapsed = time.Since(r.started)
-	report.Counters, report.Status = r.snapshot()
+	report.Counters, report.Status, report.Warning = r.snapshot()
 	report.Status = r.log.mask(report.Status)
 	if p := r.progress.Load(); p != nil {
 		report.Done, report.Total = p.done(), p.total

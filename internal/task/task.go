@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -36,6 +37,7 @@ type Task struct {
 	mutex    sync.Mutex
 	counters map[counters.Name]*int64
 	status   string
+	warning  string
 }
 
 // Partitions returns how many partitions map output has. A sorted job has one, which is cut later.
@@ -65,6 +67,14 @@ func (t *Task) SetStatus(status string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.status = strings.ToValidUTF8(status[:min(len(status), maxStatus)], "\uFFFD")
+}
+
+// Warn logs something that the run's own log should show too. That gets the last.
+func (t *Task) Warn(text string) {
+	fmt.Fprintf(t.Log, "[%s]\n", text)
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.warning = text
 }
 
 // Counter returns one of the framework's counters. One goroutine at a time may raise it.
@@ -98,20 +108,20 @@ func (t *Task) UserCounter(group, counter string) *int64 {
 	value, isNew := t.counter(name)
 	t.mutex.Unlock()
 	if isNew {
-		values, _ := t.snapshot()
+		values, _, _ := t.snapshot()
 		t.Fail(t.Options.Limits.Check(values))
 	}
 	return value
 }
 
-func (t *Task) snapshot() (values counters.Set, status string) {
+func (t *Task) snapshot() (values counters.Set, status, warning string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	values = counters.Set{}
 	for name, value := range t.counters {
 		values.Add(name, peek(value))
 	}
-	return values, t.status
+	return values, t.status, t.warning
 }
 
 // peek reads a counter that another goroutine may be raising. A stale value

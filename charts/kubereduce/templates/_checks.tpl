@@ -10,7 +10,7 @@
   {{- end -}}
 {{- end -}}
 {{- range $values.args -}}
-  {{- $name := toString . | regexFind `^[^=\s]+=` | trimSuffix "=" -}}
+  {{- $name := regexReplaceAll `^--?(cmdenv|D|jobconf)=` (toString .) "" | regexFind `^[^=\s]+=` | trimSuffix "=" -}}
   {{- if include "kubereduce.isSecret" $name -}}
     {{- fail (printf "anyone who can read Jobs would see %s in `args`; give it in `conf` or `cmdenv`, which keep it in a Secret" $name) -}}
   {{- end -}}

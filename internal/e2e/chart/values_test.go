@@ -83,6 +83,7 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"job=wordcount":           "set `input`",
 		"input=books":             "set `job`",
 
+		"args={-cmdenv=API_TOKEN=x}":    "give it in `conf`",
 		"args={-D,fs.s3a.secret.key=x}": "give it in `conf`",
 	} {
 		if out, err := template(t, "demo", "--set", set); err == nil || !strings.Contains(out, want) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -184,7 +185,7 @@ func TestBackupOvertakesAStraggler(t *testing.T) {
 	n.installGated(`--set=cmdenv.GATED=*_0,conf.mapreduce\.map\.speculative=true`)
 	log := n.succeeds()
 	n.checkExact(log)
-	n.contains(log, counter("Killed map tasks", 1))
+	n.contains(log, "map-2 is slow; starting a backup attempt", "Killed map tasks=")
 	n.await("the straggler to be stopped", func() bool {
 		return !slices.ContainsFunc(n.pods(maps), func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning })
 	})
@@ -226,6 +227,18 @@ mapper: sh -c 'echo the real cause >&2; exit 3'
 conf: {mapreduce.job.maps: 1, mapreduce.map.maxattempts: 2}`)
 	n.contains(n.failsForGood(), "the real cause")
 	n.equal("coordinator pods", len(n.pods(coordinators)), 1)
+}
+
+func TestRunPastItsDeadlineIsMarked(t *testing.T) {
+	n := mostlyWaiting(t)
+	n.installGated()
+	n.awaitGate()
+	n.kubectl("patch", "job", n.jobs(runs)[0].Name, "-p", `{"spec": {"activeDeadlineSeconds": 1}}`)
+	n.await("the record to give the cause", func() bool {
+		record, _ := n.try(coordinator(), "fs", "-cat", n.s3("out/_logs/*/run.json"))
+		return strings.Contains(record, "its Job ran past activeDeadlineSeconds")
+	})
+	n.await("the task Job to go", func() bool { return len(n.jobs(maps)) == 0 })
 }
 
 func TestUpgradeResumesARunningJob(t *testing.T) {

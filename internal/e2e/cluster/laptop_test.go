@@ -115,7 +115,7 @@ func TestCtrlCRemovesTheJobs(t *testing.T) {
 func TestSidecarHoldsNeitherASlotNorTheRun(t *testing.T) {
 	n := parallel(t)
 	l := n.gated("    - {name: proxy, image: "+settings.OtherImage+", command: [sleep, '3600']}\n  terminationGracePeriodSeconds: 2\n",
-		"-cmdenv", "GATED=none", "-parallelism", "1", "-numReduceTasks", "2").start()
+		"-cmdenv", "GATED=none", "-parallelism", "1", "-numReduceTasks", "2", "-Dmapreduce.reduce.speculative=false").start()
 	n.contains(l.exits(0), counter("Lines", 3), counter("Launched reduce tasks", 2))
 	n.awaitNothingLeft()
 }

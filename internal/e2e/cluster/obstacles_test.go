@@ -78,6 +78,8 @@ func TestWaitingForRoomIsNoFailure(t *testing.T) {
 	gated := n.awaitGate()
 	l.awaitOutput("quota does not admit")
 	time.Sleep(startTimeout + 2*time.Second)
+	// The Job controller has backed off by now, so only a free quota makes sure of the next pod.
+	n.kubectl("delete", "quota", "one")
 	n.openGate(gated)
 	n.contains(l.exits(0), counter("Lines", 2))
 }

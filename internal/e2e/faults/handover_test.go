@@ -60,6 +60,47 @@ func TestReplacedCoordinatorAdoptsRunningTasks(t *testing.T) {
 	})
 }
 
+func TestSuccessorWithOtherSettingsRefuses(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]func(*world){
+		"option":   func(w *world) { w.job.Conf["colour"] = "red" },
+		"image":    func(w *world) { w.job.Image = "new" },
+		"reducers": func(w *world) { w.job.Reducers = 5 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			onFiles(t, func(w *world) {
+				w.job.Replaceable = true
+				w.fails(w.run(first("put", "choices", evict)), failure.Interrupted)
+				change(w)
+				w.startedNothing(w.fails(w.run(nil), failure.Usage, "have changed since this run began"))
+				w.shows(nil)
+			})
+		})
+	}
+}
+
+func TestCoordinatorWithNoSuccessorTidiesUp(t *testing.T) {
+	t.Parallel()
+	newSite(t, "gofakes3").enter(t, func(w *world) {
+		w.job.Replaceable, w.job.NoSuccessor = true, func() string { return "its Job was deleted" }
+		w.job.Reducers, w.job.Parallelism = 0, 1
+		journal := 0
+		r := w.run(func(op operation) fault {
+			if op.is("put", "journal") {
+				if journal++; journal == 2 { // The first part is staged.
+					return evict
+				}
+			}
+			return none
+		})
+		w.fails(r, failure.Interrupted, "because its Job was deleted")
+		w.recordSays(r, protocol.Killed)
+		if w.settle(); len(w.PendingUploads(t)) > 0 {
+			w.Errorf("uploads are pending: %v", w.PendingUploads(t))
+		}
+	})
+}
+
 func TestReplacedCoordinatorFindsItsOwnSuccess(t *testing.T) {
 	t.Parallel()
 	onEachStore(t, func(w *world) {

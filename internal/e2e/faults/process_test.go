@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/store"
@@ -74,10 +75,10 @@ type process struct {
 	refusal error
 	kill    context.CancelFunc
 
-	operations    atomic.Int64
-	dead, frozen  atomic.Bool
-	paused, woken chan struct{}
-	wake          func()
+	operations, inFlight atomic.Int64
+	dead, frozen         atomic.Bool
+	paused, woken        chan struct{}
+	wake                 func()
 }
 
 func (w *world) newProcess(ctx context.Context, name string, s script) (context.Context, *process) {
@@ -123,9 +124,15 @@ func (p *process) do(verb string, at store.Location, action func() error) error 
 		p.kill()
 	case pause:
 		p.frozen.Store(true)
+		// A heartbeat that landed after the pause would make it seem alive.
+		for p.inFlight.Load() > 0 {
+			time.Sleep(time.Millisecond)
+		}
 		close(p.paused)
 		<-p.woken
 	}
+	p.inFlight.Add(1)
+	defer p.inFlight.Add(-1)
 	return action()
 }
 

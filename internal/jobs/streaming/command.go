@@ -2,7 +2,7 @@ package streaming
 
 import (
 	"bytes"
-	"fmt"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -53,9 +53,13 @@ type finder struct {
 func (f finder) find(c *command) (path string, args []string, err error) {
 	name := c.words[0]
 	if path = f.lookUp(name); path == "" {
-		return "", nil, failure.Permanent.Errorf("%s was not shipped and is not %s; ship a script with -file, or install the program%s", name, f.place, shellHint(c))
+		hint := shellHint(c)
+		if strings.EqualFold(c.text, "NONE") {
+			hint = "\nFor a map-only job, write -reducer NONE in capitals"
+		}
+		return "", nil, failure.Permanent.Errorf("%s was not shipped and is not %s; ship a script with -file, or install the program%s", name, f.place, hint)
 	}
-	if err := f.checkScriptArgument(c); err != nil {
+	if err := errors.Join(f.checkScriptArgument(c.words), f.prepareShellLine(c.words)); err != nil {
 		return "", nil, err
 	}
 	// A program may be executable but not readable.
@@ -65,12 +69,9 @@ func (f finder) find(c *command) (path string, args []string, err error) {
 	}
 
 	// The kernel would stumble over a byte order mark or a CR, and would not say which file is missing.
-	line, _, _ := bytes.Cut(bytes.TrimPrefix(head, []byte("\ufeff")), []byte("\n"))
-	args = interpreterOf(string(line))
-	if bytes.HasPrefix(line, []byte("#!")) && bytes.HasSuffix(line, []byte("\r")) && strings.HasPrefix(path, f.dir) {
-		if err := dropCRs(path); err != nil {
-			return "", nil, err
-		}
+	args = interpreterOf(firstLine(head))
+	if err := f.mendLineEnds(path); err != nil {
+		return "", nil, err
 	}
 	needed := args[:1]
 	if filepath.Base(args[0]) == "env" && len(args) > 1 && !strings.HasPrefix(args[1], "-") && !strings.Contains(args[1], "=") {
@@ -83,6 +84,30 @@ func (f finder) find(c *command) (path string, args []string, err error) {
 	}
 	args[0] = f.lookUp(args[0])
 	return args[0], slices.Concat(args, []string{path}, c.words[1:]), nil
+}
+
+// prepareShellLine looks after the scripts in sh -c "a | b", where a stage that
+// cannot start would go unnoticed and leave the output empty.
+func (f finder) prepareShellLine(words []string) (err error) {
+	if len(words) < 3 || !strings.HasSuffix(words[0], "sh") || words[1] != "-c" {
+		return nil
+	}
+	line := quotedText.ReplaceAllString(words[2], "''")
+	// Anything more than a pipeline may make a script, or look for it elsewhere.
+	isPipeline := !strings.ContainsAny(line, ";&$`>(\n") && !strings.Contains(line, "||")
+	for stage := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune("|;&()\n", r) }) {
+		words := strings.Fields(stage)
+		if len(words) == 0 {
+			continue
+		}
+		if err = errors.Join(err, f.mendLineEnds(f.lookUp(words[0]))); isPipeline {
+			err = errors.Join(err, f.checkScriptArgument(words))
+		}
+		if isPipeline && strings.Contains(words[0], "/") {
+			err = errors.Join(err, f.checkScript(words[0]))
+		}
+	}
+	return err
 }
 
 // interpreterOf reads a script's first line.
@@ -99,8 +124,17 @@ func interpreterOf(line string) []string {
 	return []string{words[0], strings.TrimSpace(strings.TrimSpace(line)[len(words[0]):])}
 }
 
-// dropCRs mends the task's own copy of a script that was saved on Windows, since shells take a CR for part of a word.
-func dropCRs(path string) error {
+func firstLine(head []byte) string {
+	line, _, _ := strings.Cut(strings.TrimPrefix(string(head), "\ufeff"), "\n")
+	return line
+}
+
+// mendLineEnds mends the task's own copy of a script that was saved on Windows, since shells take a CR for part of a word.
+func (f finder) mendLineEnds(path string) error {
+	head, _ := readHead(path)
+	if line := firstLine(head); !strings.HasPrefix(path, f.dir) || !strings.HasPrefix(line, "#!") || !strings.HasSuffix(line, "\r") {
+		return nil
+	}
 	script, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -125,30 +159,38 @@ func (f finder) lookUp(name string) string {
 }
 
 var (
-	interpreters     = regexp.MustCompile(`^(python|pypy|perl|ruby|node|php|lua|Rscript|bash|sh|dash|zsh|g?awk)[\d.]*$`)
-	scriptExtensions = []string{".py", ".pl", ".rb", ".js", ".php", ".lua", ".R", ".r", ".sh", ".awk"}
+	interpreters     = regexp.MustCompile(`^(python|pypy|perl|ruby|node|php|lua|Rscript|bash|sh|dash|zsh|g?awk|sed)[\d.]*$`)
+	scriptExtensions = []string{".py", ".pl", ".rb", ".js", ".php", ".lua", ".R", ".r", ".sh", ".awk", ".sed"}
 )
 
 // checkScriptArgument finds the missing script in a command such as python3 -u mapper.py.
-func (f finder) checkScriptArgument(c *command) error {
-	if !interpreters.MatchString(filepath.Base(c.words[0])) {
+func (f finder) checkScriptArgument(words []string) error {
+	if filepath.Base(words[0]) == "env" && len(words) > 1 {
+		words = words[1:]
+	}
+	if !interpreters.MatchString(filepath.Base(words[0])) {
 		return nil
 	}
-	for _, word := range c.words[1:] {
+	for _, word := range words[1:] {
 		// These flags are followed by code or a module, not by a file.
-		if strings.HasPrefix(word, "-") && !strings.ContainsAny(word[len(word)-1:], "cemE") {
-			continue
+		if !strings.HasPrefix(word, "-") || strings.ContainsAny(word[len(word)-1:], "cemE") {
+			return f.checkScript(word)
 		}
-		if slices.Contains(scriptExtensions, filepath.Ext(word)) && !strings.ContainsAny(word, "{$;(") && !strings.HasPrefix(word, "-") {
-			path := word
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(f.dir, word)
-			}
-			if _, err := os.Stat(path); err != nil {
-				return failure.Permanent.Errorf("the script %s is missing: ship it with -file, and name it as %s", word, filepath.Base(word))
-			}
-		}
-		break
+	}
+	return nil
+}
+
+// checkScript fails if a word plainly names a script that is not there.
+func (f finder) checkScript(word string) error {
+	if !slices.Contains(scriptExtensions, filepath.Ext(word)) || strings.ContainsAny(word, "{$;(*?[~='") || strings.HasPrefix(word, "-") {
+		return nil
+	}
+	path := word
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(f.dir, word)
+	}
+	if _, err := os.Stat(path); err != nil {
+		return failure.Permanent.Errorf("the script %s is missing: ship it with -file, and name it as %s", word, filepath.Base(word))
 	}
 	return nil
 }
@@ -164,21 +206,4 @@ func readHead(path string) ([]byte, error) {
 
 func isBinary(head []byte) bool {
 	return !bytes.HasPrefix(head, []byte("#!")) && bytes.IndexByte(head, 0) >= 0
-}
-
-// shellHint is advice for a failed command that was written for a shell.
-func shellHint(c *command) string {
-	for _, word := range c.words {
-		if slices.Contains([]string{"|", "&&", "||", ";", ">", "<"}, word) && strings.Contains(c.text, " "+word+" ") {
-			return fmt.Sprintf("\nNo shell runs the command, so %s was a plain argument. Write it as: sh -c \"...\"", word)
-		}
-	}
-	return ""
-}
-
-func placeOf(image string) string {
-	if image == "" {
-		return "on this machine"
-	}
-	return "in the image " + image
 }

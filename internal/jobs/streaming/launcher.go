@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -92,13 +91,13 @@ func (l *launcher) run(s script) error {
 	pumps.Wait()
 	p.close()
 	if p.stdout.cut {
-		fmt.Fprintf(l.task.Log, "[the %s left a child that held its output open; it was killed after %s]\n", s.role, orphanGrace)
+		l.task.Warn(fmt.Sprintf("the %s left a child that held its output open; it was killed after %s, so make the script wait for it", s.role, orphanGrace))
 	}
 
 	if l.task.Context.Err() != nil {
 		return context.Cause(l.task.Context)
 	}
-	if err := l.checkExit(s, status, stderr.lastLines()); err != nil {
+	if err := l.checkExit(s, args, status, stderr.lastLines()); err != nil {
 		return err
 	}
 	return l.checkOutputDir(s)
@@ -144,10 +143,7 @@ func (l *launcher) readOutput(s script, p *process) error {
 	return nil
 }
 
-// shellMetCR matches how bash and dash complain of a CR.
-var shellMetCR = regexp.MustCompile(`\$'[^']*\\r'|\r: not found`)
-
-func (l *launcher) checkExit(s script, status syscall.WaitStatus, stderr string) error {
+func (l *launcher) checkExit(s script, args []string, status syscall.WaitStatus, stderr string) error {
 	var message string
 	switch {
 	case status.Signaled():
@@ -160,21 +156,8 @@ func (l *launcher) checkExit(s script, status syscall.WaitStatus, stderr string)
 	if stderr != "" {
 		message += "; its stderr ends:\n" + stderr
 	}
-	kind := failure.Ordinary
-	switch hint := shellHint(s.command); {
-	case hint != "":
-		message += hint
-	case status.ExitStatus() == 1 && strings.Contains(s.command.text, "grep"):
-		message += "\ngrep exits with 1 when nothing matches; allow that with -D " + nonZeroExitOption + "=false"
-	case status.ExitStatus() == 127 && (strings.Contains(stderr, "not found") || strings.Contains(stderr, "No such file")):
-		kind = failure.Permanent
-		message += "\nA program that it calls was not shipped and is not " + placeOf(l.task.Assignment.Image)
-	}
-	if shellMetCR.MatchString(stderr) {
-		kind = failure.Permanent
-		message += "\nThe script seems to have Windows (CRLF) line ends; save it with LF"
-	}
-	return kind.Errorf("%s %q %s", s.role, s.command.text, message)
+	kind, hint := diagnose(s.command, args, status, stderr, placeOf(l.task.Assignment.Image))
+	return kind.Errorf("%s %q %s%s", s.role, s.command.text, message, hint)
 }
 
 func (l *launcher) checkOutputDir(s script) error {

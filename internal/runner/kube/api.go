@@ -129,16 +129,6 @@ func (a *api) awaitJob(ctx context.Context, name string) (*batchv1.Job, error) {
 	return job, a.retry(ctx, func() error { return a.jobs.get(ctx, name, job) })
 }
 
-func (a *api) deleteJob(ctx context.Context, name string) error {
-	// Without a policy the Job's pods would be left running.
-	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	err := a.retry(ctx, func() error { return a.jobs.delete(ctx, name, options) })
-	if err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("delete Job %s: %w", name, err)
-	}
-	return nil
-}
-
 // lastFailure returns the newest event that tells of a failure to do with an object, or nil.
 func (a *api) lastFailure(ctx context.Context, object types.UID) (*corev1.Event, error) {
 	var list corev1.EventList

@@ -21,8 +21,6 @@ import (
 	"github.com/kubereduce/kubereduce/internal/runner"
 )
 
-const defaultStartTimeout = 10 * time.Minute
-
 type cluster struct {
 	api          *api
 	template     *corev1.PodTemplateSpec
@@ -32,13 +30,17 @@ type cluster struct {
 	// id labels this coordinator's Jobs and pods. A successor in the same Job has the same one.
 	id string
 
-	events  *queue
+	events  *runner.Queue
 	watches watches
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 
 	mu     sync.Mutex
 	rounds map[string]*round
+	// discarded holds the Jobs that are yet to be deleted.
+	discarded map[string]bool
+	// outage is set while the API server does not answer.
+	outage error
 	// progressed is when a task was last running, or none was waiting.
 	progressed time.Time
 	// proven means that a pod of the template has started.
@@ -50,16 +52,24 @@ type cluster struct {
 
 // Connect opens the cluster of the kubeconfig's current context, or the one
 // that this process runs in. It is a [runner.Connect].
-func Connect(ctx context.Context, options runner.ClusterOptions) (runner.Cluster, error) {
+func Connect(ctx context.Context, options runner.ClusterOptions) (_ runner.Cluster, err error) {
+	// The watches outlive ctx, since rounds are stopped after a signal has ended it.
+	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer func() {
+		if err != nil {
+			cancel()
+		}
+	}()
 	c := &cluster{
-		startTimeout: cmp.Or(options.StartTimeout, defaultStartTimeout),
+		startTimeout: options.StartTimeout,
 		id:           protocol.NewID(),
-		events:       newQueue(),
+		events:       runner.NewQueue(background),
+		cancel:       cancel,
+		discarded:    map[string]bool{},
 		rounds:       map[string]*round{},
 		progressed:   time.Now(),
 		shown:        map[string]bool{},
 	}
-	var err error
 	if c.api, err = newAPI(options.Namespace, c.notice); err != nil {
 		return nil, err
 	}
@@ -84,14 +94,9 @@ func Connect(ctx context.Context, options runner.ClusterOptions) (runner.Cluster
 		c.notice("the pod template holds the value of " + name + ", which anyone who can read Jobs will see; use a secretKeyRef")
 	}
 
-	// The watches outlive ctx, since rounds are stopped after a signal has ended it.
-	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	c.cancel = cancel
 	if err := c.watch(background); err != nil {
-		c.Close()
 		return nil, err
 	}
-	c.workers.Go(func() { c.events.deliver(background) })
 	c.workers.Go(func() { c.patrol(background) })
 	return c, nil
 }
@@ -106,11 +111,12 @@ func (c *cluster) MemoryLimit() int64 {
 	return taskContainer(&c.template.Spec).Resources.Limits.Memory().Value()
 }
 
-func (c *cluster) Events() <-chan runner.Event { return c.events.out }
+func (c *cluster) Events() <-chan runner.Event { return c.events.Events() }
 
-func (c *cluster) Close() {
+func (c *cluster) Close() error {
 	c.cancel()
 	c.workers.Wait()
+	return c.finishDiscarding()
 }
 
 // notice tells the user something, once.
@@ -124,6 +130,6 @@ func (c *cluster) notice(text string) {
 func (c *cluster) noticeOnce(topic, text string) {
 	if !c.shown[topic] {
 		c.shown[topic] = true
-		c.events.put(runner.Event{Kind: runner.Notice, Text: text})
+		c.events.Put(runner.Event{Kind: runner.Notice, Text: text})
 	}
 }

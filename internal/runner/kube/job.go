@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -74,8 +75,8 @@ func (c *cluster) newJob(round runner.Round, now time.Time) *batchv1.Job {
 	}
 	job.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: c.own.Name, UID: c.own.UID}}
 	// An owner that fails at its deadline does not stop what it owns.
-	if limit, began := c.own.Spec.ActiveDeadlineSeconds, c.own.Status.StartTime; limit != nil && began != nil {
-		job.Spec.ActiveDeadlineSeconds = new(max(1, *limit-int64(now.Sub(began.Time).Seconds())))
+	if deadline, ok := deadlineOf(c.own); ok {
+		job.Spec.ActiveDeadlineSeconds = new(max(1, int64(math.Ceil(deadline.Sub(now).Seconds()))))
 	}
 	return job
 }

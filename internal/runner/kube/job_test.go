@@ -1,13 +1,17 @@
 package kube
 
 import (
+	"errors"
+	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/runner"
 )
@@ -33,6 +37,34 @@ func TestOwnedJobFitsItsNameAndItsOwnersDeadline(t *testing.T) {
 	if got := *job.Spec.ActiveDeadlineSeconds; got != 70 {
 		t.Errorf("the Job may run for %d s, but its owner has 70 s left", got)
 	}
+}
+
+func TestAnOutageIsNoWaitForPods(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &cluster{api: &api{}, startTimeout: time.Minute, events: runner.NewQueue(t.Context()), rounds: map[string]*round{}, shown: map[string]bool{}}
+		c.track(runner.Round{Assignment: protocol.Assignment{Round: protocol.Round{Tasks: []int{0}}}})
+		after := func(d time.Duration, answer error) error {
+			time.Sleep(d)
+			c.noteAnswer(answer)
+			c.checkProgress(time.Now())
+			synctest.Wait()
+			select {
+			case event := <-c.Events():
+				return event.Err
+			default:
+				return nil
+			}
+		}
+		if err := errors.Join(after(2*time.Minute, io.EOF), after(time.Second, nil), after(59*time.Second, nil)); err != nil {
+			t.Errorf("the run ended early: %v", err)
+		}
+		if err := after(time.Second, nil); failure.KindOf(err) != failure.Permanent {
+			t.Errorf("at the start timeout: %v", err)
+		}
+		if err := after(outageLimit, io.EOF); failure.KindOf(err) != failure.Outage {
+			t.Errorf("after a long outage: %v", err)
+		}
+	})
 }
 
 func TestTemplateKeepsWhatTheUserSet(t *testing.T) {

@@ -1,8 +1,10 @@
 package kube
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -24,7 +26,36 @@ func (c *cluster) OwnJob() *runner.OwnJob {
 		Created:      c.own.CreationTimestamp.UTC(),
 		Scheduled:    scheduled,
 		RerunCommand: func(at time.Time) string { return rerunCommand(c.own, at) },
+		End:          sync.OnceValue(c.ownEnd),
 	}
+}
+
+// ownEnd takes an API server that is away for a sign that the Job goes on.
+func (c *cluster) ownEnd() string {
+	const limit = 3 * time.Second
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	var job batchv1.Job
+	switch err := c.api.jobs.get(ctx, c.own.Name, &job); {
+	case isOutage(err):
+		return ""
+	// Uninstalling a release also takes away the right to ask.
+	case err != nil || job.UID != c.own.UID || job.DeletionTimestamp != nil:
+		return "its Job was deleted"
+	}
+	// The Job controller deletes the pods before it says why.
+	if deadline, ok := deadlineOf(&job); ok && time.Until(deadline) < time.Second {
+		return "its Job ran past activeDeadlineSeconds"
+	}
+	return ""
+}
+
+// deadlineOf returns when Kubernetes will end a running Job.
+func deadlineOf(job *batchv1.Job) (_ time.Time, ok bool) {
+	if job.Spec.ActiveDeadlineSeconds == nil || job.Status.StartTime == nil {
+		return time.Time{}, false
+	}
+	return job.Status.StartTime.Add(time.Duration(*job.Spec.ActiveDeadlineSeconds) * time.Second), true
 }
 
 // rerunCommand makes a Job from the CronJob as it is by then, so that a fix takes effect.

@@ -39,6 +39,7 @@ func (c *cluster) patrol(ctx context.Context) {
 			}
 		}
 		c.sweep(ctx)
+		c.noticeRefusal(c.deleteDiscarded(ctx))
 		c.checkProgress(time.Now())
 	}
 }
@@ -62,7 +63,7 @@ func (c *cluster) inspect(r *round) func(context.Context) {
 	if unsent := r.unsent; unsent != nil {
 		return func(ctx context.Context) {
 			if err := c.send(ctx, r, unsent); err != nil {
-				c.events.put(runner.Event{Kind: runner.Fatal, Round: r.ID, Err: err})
+				c.events.Put(runner.Event{Kind: runner.Fatal, Err: err})
 			}
 		}
 	}
@@ -72,6 +73,7 @@ func (c *cluster) inspect(r *round) func(context.Context) {
 	if suspect := r.suspect(job.UID); suspect != "" {
 		return func(ctx context.Context) {
 			warning, err := c.api.lastFailure(ctx, suspect)
+			c.noteAnswer(err)
 			c.noticeRefusal(err)
 			if warning != nil {
 				c.mu.Lock()
@@ -85,10 +87,29 @@ func (c *cluster) inspect(r *round) func(context.Context) {
 
 // confirmJob finds out a Job that came and went while the watch was broken.
 func (c *cluster) confirmJob(ctx context.Context, r *round) {
-	if err := c.api.jobs.get(ctx, r.name, new(batchv1.Job)); apierrors.IsNotFound(err) {
+	err := c.api.jobs.get(ctx, r.name, new(batchv1.Job))
+	if c.noteAnswer(err); apierrors.IsNotFound(err) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		r.loseJob()
+	}
+}
+
+// noteAnswer keeps the time for which the API server is away from counting against the start timeout.
+func (c *cluster) noteAnswer(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if isOutage(err) {
+		c.outage = c.api.explain(err)
+	} else {
+		c.endOutage()
+	}
+}
+
+// endOutage needs the caller to hold mu.
+func (c *cluster) endOutage() {
+	if c.outage != nil {
+		c.outage, c.progressed = nil, time.Now()
 	}
 }
 
@@ -123,17 +144,17 @@ func (c *cluster) checkProgress(now time.Time) {
 		c.progressed = now
 	} else if err := c.stalled(stuck, now.Sub(c.progressed)); err != nil {
 		c.progressed = now
-		c.events.put(runner.Event{Kind: runner.Fatal, Round: stuck.ID, Err: err})
+		c.events.Put(runner.Event{Kind: runner.Fatal, Err: err})
 	}
 }
 
 // stalled returns the error that ends a run whose tasks have waited this long, or nil.
 func (c *cluster) stalled(r *round, waited time.Duration) error {
-	if failure.KindOf(r.refusal) == failure.Outage {
+	if c.outage != nil {
 		if waited < outageLimit {
 			return nil
 		}
-		return r.refusal
+		return c.outage
 	}
 	if waited < c.startTimeout {
 		return nil

@@ -27,7 +27,7 @@ func (s stage) over() bool { return s >= ended }
 // verdict is what a pod's status says of its attempt.
 type verdict struct {
 	stage stage
-	// text is where the attempt runs, or how it came to be over.
+	// text is how the attempt came to be over.
 	text string
 	// obstacle is why it waits, if the status tells.
 	obstacle obstacle
@@ -56,7 +56,8 @@ func assess(pod *corev1.Pod) verdict {
 			pod.Name, limitName(corev1.ResourceMemory))}
 	case disruption != nil:
 		return verdict{stage: lost, text: fmt.Sprintf("pod %s was evicted: %s", pod.Name, cmp.Or(disruption.Message, disruption.Reason))}
-	case pod.Status.Reason == "Evicted": // For passing a limit of its own, or it would be a disruption.
+	// With no disruption it has passed a limit of its own, unless a node under pressure turned it away.
+	case pod.Status.Reason == "Evicted" && !strings.HasPrefix(pod.Status.Message, "Pod was rejected"):
 		return doomed(failure.Permanent, "pod %s filled its disk; raise %s: %s", pod.Name, limitName(corev1.ResourceEphemeralStorage), pod.Status.Message)
 	case pod.DeletionTimestamp != nil:
 		return deleted(pod)
@@ -65,7 +66,7 @@ func assess(pod *corev1.Pod) verdict {
 	case task.Terminated != nil:
 		return assessExit(pod, task.Terminated)
 	case task.Running != nil:
-		return verdict{stage: running, text: fmt.Sprintf("pod %s on %s", pod.Name, pod.Spec.NodeName)}
+		return verdict{stage: running}
 	}
 	return verdict{stage: waiting, obstacle: podObstacle(pod)}
 }

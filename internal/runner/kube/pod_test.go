@@ -33,6 +33,7 @@ func TestAssess(t *testing.T) {
 		"node pressure":      {`phase: Failed, reason: Evicted, ` + disrupted + `, ` + exit(`exitCode: 143`), lost, "was evicted: low on memory"},
 		"done, then evicted": {disrupted + `, ` + exit(`exitCode: 0`), ended, "status 0"},
 		"not admitted":       {`phase: Failed, reason: OutOfcpu`, lost, "OutOfcpu"},
+		"turned away":        {`phase: Failed, reason: Evicted, message: "Pod was rejected: The node had condition: [DiskPressure]."`, lost, "DiskPressure"},
 		"past its deadline":  {`phase: Failed, reason: DeadlineExceeded, ` + exit(`exitCode: 143`), ended, "activeDeadlineSeconds"},
 		"crash":              {`phase: Failed, ` + exit(`exitCode: 1, message: "no credentials\n"`), ended, "status 1: no credentials"},
 		"sick runtime":       {`phase: Failed, ` + exit(`exitCode: 128, reason: StartError, message: timeout`), ended, "status 128: timeout"},

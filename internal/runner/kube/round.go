@@ -21,9 +21,8 @@ type round struct {
 	attempts []attempt
 	emit     func(runner.Event)
 
-	// unsent is the Job until the API server has taken it, and refusal why it has not.
-	unsent  *batchv1.Job
-	refusal error
+	// unsent is the Job until the API server has taken it.
+	unsent *batchv1.Job
 	// changed is when an attempt last moved on, and asked when the API was last asked why none does.
 	changed, asked time.Time
 	obstacle       obstacle

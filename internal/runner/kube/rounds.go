@@ -58,15 +58,16 @@ func (c *cluster) Kill(_ context.Context, id string, task int) error {
 // Release keeps a Job that will go with its owner, so that kubectl logs works
 // until then, unless its pods would not end by themselves.
 func (c *cluster) Release(ctx context.Context, id string) error {
-	if r := c.forget(id); c.own != nil && (r == nil || !r.lingers()) {
-		return nil
+	if r := c.forget(id); c.own == nil || r != nil && r.lingers() {
+		c.discard(ctx, c.jobName(id))
 	}
-	return c.api.deleteJob(ctx, c.jobName(id))
+	return nil
 }
 
 func (c *cluster) Stop(ctx context.Context, id string) error {
 	c.forget(id)
-	return c.api.deleteJob(ctx, c.jobName(id))
+	c.discard(ctx, c.jobName(id))
+	return nil
 }
 
 func (c *cluster) track(spec runner.Round) *round {
@@ -74,7 +75,7 @@ func (c *cluster) track(spec runner.Round) *round {
 		Round:    spec,
 		name:     c.jobName(spec.ID),
 		attempts: make([]attempt, len(spec.Tasks)),
-		emit:     c.events.put,
+		emit:     c.events.Put,
 		changed:  time.Now(),
 	}
 	c.mu.Lock()
@@ -105,16 +106,16 @@ func (c *cluster) send(ctx context.Context, r *round, job *batchv1.Job) error {
 		return fmt.Errorf("create Job %s: %w", job.Name, c.api.explain(err))
 	}
 
+	c.noteAnswer(err)
 	c.mu.Lock()
-	r.unsent, r.refusal, r.obstacle = nil, nil, obstacle{}
+	r.unsent, r.obstacle = nil, obstacle{}
 	if err != nil {
-		r.unsent, r.refusal = job, c.api.explain(err)
-		r.obstacle = obstacle{"a task Job cannot be created", r.refusal.Error()}
+		r.unsent, r.obstacle = job, obstacle{"a task Job cannot be created", c.api.explain(err).Error()}
 	}
 	stopped := c.rounds[r.ID] != r
 	c.mu.Unlock()
 	if stopped && err == nil {
-		return c.api.deleteJob(ctx, job.Name)
+		c.discard(ctx, job.Name)
 	}
 	return nil
 }

@@ -137,7 +137,7 @@ func addEmptyDir(pod *corev1.PodSpec, name, dir string) corev1.VolumeMount {
 // literalSecrets names the variables that seem to hold a credential rather than the path of one.
 func literalSecrets(template *corev1.PodTemplateSpec) (names []string) {
 	for _, variable := range taskContainer(&template.Spec).Env {
-		if conf.IsSecret(variable.Name) && variable.Value != "" && !path.IsAbs(variable.Value) {
+		if conf.HoldsSecret(variable.Name, variable.Value) {
 			names = append(names, variable.Name)
 		}
 	}

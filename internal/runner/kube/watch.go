@@ -46,10 +46,11 @@ func (c *cluster) jobChanged(job *batchv1.Job, gone bool) {
 }
 
 func (c *cluster) podChanged(pod *corev1.Pod, gone bool) {
+	c.endOutage()
 	c.proven = c.proven || pod.Status.Phase == corev1.PodRunning || pod.Status.Phase == corev1.PodSucceeded
 	// The round may have been released: a task that is evicted reports an interruption before its pod says why.
 	if err := assess(pod).fatal; err != nil {
-		c.events.put(runner.Event{Kind: runner.Fatal, Round: pod.Labels[roundLabel], Err: err})
+		c.events.Put(runner.Event{Kind: runner.Fatal, Err: err})
 	}
 	if r := c.rounds[pod.Labels[roundLabel]]; r != nil {
 		r.observePod(pod, gone)

@@ -16,7 +16,7 @@ type Launch func(ctx context.Context, round runner.Round, index int) string
 // Runner makes a number of attempts at once, over all its rounds. Only backups go beyond that number.
 type Runner struct {
 	launch Launch
-	events chan runner.Event
+	events *runner.Queue
 
 	mutex sync.Mutex
 	free  int
@@ -38,13 +38,14 @@ type round struct {
 
 // New returns a Runner, which must be closed.
 func New(parallelism int, launch Launch) *Runner {
-	r := &Runner{launch: launch, free: parallelism, events: make(chan runner.Event)}
+	r := &Runner{launch: launch, free: parallelism}
 	r.life, r.end = context.WithCancel(context.Background())
+	r.events = runner.NewQueue(r.life)
 	return r
 }
 
 // Events implements [runner.Runner].
-func (r *Runner) Events() <-chan runner.Event { return r.events }
+func (r *Runner) Events() <-chan runner.Event { return r.events.Events() }
 
 // Start implements [runner.Runner].
 func (r *Runner) Start(_ context.Context, description runner.Round) error {
@@ -58,7 +59,7 @@ func (r *Runner) Start(_ context.Context, description runner.Round) error {
 // Adopt implements [runner.Runner]. Local tasks end with their coordinator, so all are lost.
 func (r *Runner) Adopt(_ context.Context, description runner.Round) error {
 	for _, task := range description.Tasks {
-		r.send(runner.Event{Kind: runner.Lost, Round: description.ID, Task: task, Text: "it ended with its coordinator"})
+		r.events.Put(runner.Event{Kind: runner.Lost, Round: description.ID, Task: task, Text: "it ended with its coordinator"})
 	}
 	return nil
 }
@@ -131,24 +132,15 @@ func (r *Runner) begin(round *round, index int) {
 	round.cancels[task] = cancel
 	r.free--
 	round.attempts.Add(1)
-	r.send(runner.Event{Kind: runner.Started, Round: round.ID, Task: task})
+	r.events.Put(runner.Event{Kind: runner.Started, Round: round.ID, Task: task})
 	r.workers.Go(func() {
 		defer round.attempts.Done()
 		defer cancel()
-		r.send(runner.Event{Kind: runner.Ended, Round: round.ID, Task: task, Text: r.launch(ctx, round.Round, index)})
+		r.events.Put(runner.Event{Kind: runner.Ended, Round: round.ID, Task: task, Text: r.launch(ctx, round.Round, index)})
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		delete(round.cancels, task)
 		r.free++
 		r.dispatch()
 	})
-}
-
-func (r *Runner) send(event runner.Event) {
-	go func() {
-		select {
-		case r.events <- event:
-		case <-r.life.Done():
-		}
-	}()
 }

@@ -13,8 +13,9 @@ import (
 	"time"
 )
 
-// killAfter is how long a task has to tidy up once it is told to stop.
-const killAfter = time.Second
+// killAfter is how long a task has to tidy up once it is told to stop. It
+// must outlast the task's own wait for stuck code, after which it kills its descendants.
+const killAfter = 3 * time.Second
 
 // worker is a process of the task program. See [protocol.LifelineVariable] for how it is spoken to.
 type worker struct {
@@ -37,7 +38,7 @@ func startWorker(command, env []string, foreground bool) (*worker, error) {
 	if foreground {
 		sink = os.Stderr
 	}
-	w.command.Env, w.command.WaitDelay = env, killAfter
+	w.command.Env, w.command.WaitDelay = env, time.Second
 	w.command.Stdin, w.command.Stdout, w.command.Stderr = theirs, sink, sink
 	// In a group of its own it hears of Ctrl-C only from the coordinator.
 	w.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -112,7 +113,11 @@ func (w *worker) describeEnd() string {
 	if exit, ok := errors.AsType[*exec.ExitError](w.err); ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL {
 		text += " (if the machine ran out of memory, lower -memory or -parallelism)"
 	}
-	return strings.TrimSpace(text + "\n" + w.output.take())
+	output := w.output.take()
+	if output == "" && w.command.ProcessState.Exited() {
+		text += " (if the job called os.Exit, its log is lost; return an error instead)"
+	}
+	return strings.TrimSpace(text + "\n" + output)
 }
 
 // crashOutput keeps the start of a task's output, where Go's runtime gives the cause of a crash.

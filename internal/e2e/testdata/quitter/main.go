@@ -1,0 +1,22 @@
+// Quitter is a job that ends its own process, as Go programs often do.
+package main
+
+import (
+	"log"
+	"os"
+
+	"github.com/kubereduce/kubereduce/mr"
+)
+
+func main() {
+	mr.Main(
+		quitter("fatal", func() { log.Print("looking"); log.Fatalf("no %s", "table") }),
+		quitter("exit", func() { os.Exit(3) }),
+	)
+}
+
+func quitter(name string, quit func()) mr.Definition {
+	return mr.Define(name, func(*mr.Conf) (mr.Job[int], error) {
+		return mr.Job[int]{Map: func(*mr.Task, *mr.Split, *mr.Emitter[int]) error { quit(); return nil }}, nil
+	})
+}
