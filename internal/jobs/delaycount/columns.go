@@ -12,6 +12,26 @@ import (
 	"github.com/kubereduce/kubereduce/mr"
 )
 
+const (
+	columnPrefix    = "column."
+	yearOption      = columnPrefix + "year"
+	monthOption     = columnPrefix + "month"
+	dateOption      = columnPrefix + "date"
+	arrivalOption   = columnPrefix + "arrival"
+	departureOption = columnPrefix + "departure"
+)
+
+// CheckOptions refuses a misspelt column option, without which another column would be counted.
+func CheckOptions(names []string) error {
+	known := []string{yearOption, monthOption, dateOption, arrivalOption, departureOption}
+	for _, name := range names {
+		if strings.HasPrefix(strings.ToLower(name), columnPrefix) && !slices.Contains(known, name) {
+			return fmt.Errorf("there is no option %s; the columns are %s", name, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
 // column says how to find one of the cells that the job reads.
 type column struct {
 	label  string
@@ -29,13 +49,13 @@ type columns struct{ year, month, date, delay column }
 
 func columnsOf(c *mr.Conf, kind string) (columns, error) {
 	all := columns{
-		year:  column{label: "year", option: "column.year", names: []string{"Year"}, position: 0},
-		month: column{label: "month", option: "column.month", names: []string{"Month"}, position: 1},
-		date:  column{label: "date", option: "column.date", names: []string{"FL_DATE", "FlightDate"}},
-		delay: column{label: "arrival delay", option: "column.arrival", names: []string{"ArrDelay", "ARRIVAL_DELAY"}, position: 14},
+		year:  column{label: "year", option: yearOption, names: []string{"Year"}, position: 0},
+		month: column{label: "month", option: monthOption, names: []string{"Month"}, position: 1},
+		date:  column{label: "date", option: dateOption, names: []string{"FL_DATE", "FlightDate"}},
+		delay: column{label: "arrival delay", option: arrivalOption, names: []string{"ArrDelay", "ARRIVAL_DELAY"}, position: 14},
 	}
 	if kind == "departure" {
-		all.delay = column{label: "departure delay", option: "column.departure", names: []string{"DepDelay", "DEPARTURE_DELAY"}, position: 15}
+		all.delay = column{label: "departure delay", option: departureOption, names: []string{"DepDelay", "DEPARTURE_DELAY"}, position: 15}
 	}
 	for _, column := range []*column{&all.year, &all.month, &all.date, &all.delay} {
 		given := strings.TrimSpace(c.String(column.option, ""))

@@ -16,6 +16,13 @@ const (
 	skipOption      = "skipBadRows"
 )
 
+const statusGroup, inputGroup, badRows = "DelayTimeStatus", "DelayInput", "BAD_ROWS"
+
+// Counters returns the names of all the job's counters, by group.
+func Counters() map[string][]string {
+	return map[string][]string{statusGroup: statusNames[:], inputGroup: {badRows}}
+}
+
 // Job writes year,month and the number of flights with a delay above zero.
 var Job = mr.Define("delaycount", func(c *mr.Conf) (mr.Job[int64], error) {
 	kind, err := delayKind(c)
@@ -50,13 +57,13 @@ func (m mapper) mapRows(t *mr.Task, in *mr.Split, out *mr.Emitter[int64]) error 
 	if err != nil {
 		return err
 	}
-	table, err := m.columns.findLayout(head)
+	table, err := m.columns.layoutOf(head)
 	if err != nil {
 		return mr.Permanent(err)
 	}
 	var counts [len(statusNames)]mr.Counter
 	for status, name := range statusNames {
-		counts[status] = t.Counter("DelayTimeStatus", name)
+		counts[status] = t.Counter(statusGroup, name)
 	}
 
 	keys := monthKeys{}
@@ -69,11 +76,26 @@ func (m mapper) mapRows(t *mr.Task, in *mr.Split, out *mr.Emitter[int64]) error 
 				out.Emit(keys.of(row), 1)
 			}
 		case table.isFiller(line):
-		case m.skipBadRows:
-			t.Counter("DelayInput", "BAD_ROWS").Add(1)
 		default:
-			return mr.Permanent(fmt.Errorf("cannot read the row at byte %d: %w; to count and skip such rows, give -D %s=true", in.Offset(), err, skipOption))
+			if err := m.passOver(t, table, line, err); err != nil {
+				return mr.Permanent(fmt.Errorf("cannot read the row at byte %d: %w", in.Offset(), err))
+			}
 		}
+	}
+	return nil
+}
+
+// passOver fails unless the job can go on after a line that could not be read.
+func (m mapper) passOver(t *mr.Task, table *layout, line []byte, cause error) error {
+	switch isHeader, fits := m.columns.laterHeader(table, line); {
+	case fits:
+	case isHeader:
+		return fmt.Errorf("%.300q is a header with other columns than the file began with, which %s cannot skip; "+
+			"give the joined files as separate inputs", line, skipOption)
+	case m.skipBadRows:
+		t.Counter(inputGroup, badRows).Add(1)
+	default:
+		return fmt.Errorf("%w; to count and skip such rows, give -D %s=true", cause, skipOption)
 	}
 	return nil
 }

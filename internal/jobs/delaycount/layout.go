@@ -3,6 +3,8 @@ package delaycount
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -20,6 +22,7 @@ type layout struct {
 	separator byte
 	// year and month are the same column if it holds a date.
 	year, month, delay int
+	header             []string
 	// width is the header's number of cells, or 0 if there is no header.
 	width int
 	// named leaves out the empty cells at the header's end.
@@ -36,7 +39,7 @@ type layout struct {
 
 // under completes a layout for a header, which may be nil.
 func (l *layout) under(header []string) *layout {
-	l.last, l.width, l.named = max(l.year, l.month, l.delay), len(header), len(header)
+	l.header, l.last, l.width, l.named = header, max(l.year, l.month, l.delay), len(header), len(header)
 	for l.named > 0 && header[l.named-1] == "" {
 		l.named--
 	}
@@ -52,8 +55,7 @@ func (c columns) findLayout(head []byte) (*layout, error) {
 		closest              = &missingError{}
 		separator            = byte(',')
 	)
-	lines := bytes.FieldsFuncSeq(bytes.TrimPrefix(head, []byte(byteOrderMark)), func(r rune) bool { return r == '\n' || r == '\r' })
-	for line := range lines {
+	for line := range linesOf(head) {
 		if isBlank(line) {
 			continue
 		}
@@ -92,6 +94,14 @@ func (c columns) findLayout(head []byte) (*layout, error) {
 	}
 	titles = slices.DeleteFunc(titles, func(line string) bool { return strings.ContainsAny(line[:1], "0123456789") })
 	return c.byPosition(separator, titles, widest, closest, firstRow)
+}
+
+func linesOf(head []byte) iter.Seq[[]byte] {
+	return bytes.FieldsFuncSeq(bytes.TrimPrefix(head, []byte(byteOrderMark)), func(r rune) bool { return r == '\n' || r == '\r' })
+}
+
+func (c columns) anyByNumber() bool {
+	return c.delay.byNumber || c.date.byNumber || c.year.byNumber || c.month.byNumber
 }
 
 func (c columns) allByNumber() bool {
@@ -134,6 +144,10 @@ func (c columns) byPosition(separator byte, preamble, header []string, closest *
 	named := slices.DeleteFunc([]column{c.year, c.month, c.date, c.delay}, func(c column) bool { return !c.byName })
 	if len(named) > 0 && firstRow != "" && !c.allByNumber() {
 		return nil, &missingError{named, firstRow}
+	}
+	if _, cells := widestSplit([]byte(firstRow)); !c.delay.byNumber && contradictsExpo(cells) {
+		return nil, fmt.Errorf("it has no header, and its first row, %.300q, is not laid out as the Data Expo's; "+
+			"give -D %s=NUMBER -D %s=NUMBER -D %s=NUMBER, counting from 1", firstRow, c.year.option, c.month.option, c.delay.option)
 	}
 	l := &layout{separator: separator, year: c.year.position, month: c.month.position, delay: c.delay.position, preamble: preamble}
 	if c.date.byNumber {
