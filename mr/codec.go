@@ -2,7 +2,6 @@ package mr
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -15,21 +14,6 @@ type Codec[V any] interface {
 	Append(dst []byte, value *V) ([]byte, error)
 	// Decode sets a value from all of data, which it may refer to.
 	Decode(data []byte, value *V) error
-}
-
-// JSON is a Codec for any type that encoding/json can handle, maps and slices included.
-type JSON[V any] struct{}
-
-// Append implements [Codec].
-func (JSON[V]) Append(dst []byte, value *V) ([]byte, error) {
-	data, err := json.Marshal(value)
-	return append(dst, data...), err
-}
-
-// Decode implements [Codec].
-func (JSON[V]) Decode(data []byte, value *V) error {
-	*value = *new(V)
-	return json.Unmarshal(data, value)
 }
 
 // layoutCodec is the default Codec. It works from a list of where a value's
@@ -53,7 +37,7 @@ const (
 func newLayoutCodec[V any]() (*layoutCodec[V], error) {
 	fields, ok := appendFields(nil, reflect.TypeFor[V](), 0)
 	if !ok {
-		return nil, fmt.Errorf("values of type %s hold a pointer, map, slice or interface, so the job needs a Codec such as mr.JSON", reflect.TypeFor[V]())
+		return nil, fmt.Errorf("values of type %s hold a pointer, map, slice or interface, so the job needs a Codec such as mr.JSON, for which fields must be exported", reflect.TypeFor[V]())
 	}
 	return &layoutCodec[V]{fields}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/big"
 	"os"
 	"runtime"
 	"slices"
@@ -211,7 +212,10 @@ func TestFailuresNameTheirCause(t *testing.T) {
 			}
 			return nil
 		}), "x", []string{"the limit is 120", "mapreduce.job.counters.max"}},
-		"partition": {define(mr.Job[string]{Map: mapPairs(text), Partition: func([]byte, string, int) int { return -1 }}), "k=v", []string{`returned -1 for key "k"`}},
+		"partition":   {define(mr.Job[string]{Map: mapPairs(text), Partition: func([]byte, string, int) int { return -1 }}), "k=v", []string{`returned -1 for key "k"`}},
+		"short group": {define(mr.Job[string]{Map: mapPairs(text), Group: func([]byte) int { return -1 }}), "k=v", []string{`failed: `, `Group function returned -1 for key "k"`}},
+		"long group": {define(mr.Job[string]{Map: mapPairs(text), Group: func([]byte) int { return 2 }, Partition: func([]byte, string, int) int { return 0 }}),
+			"k=v", []string{"reduce-0 failed: ", "Group function returned 2"}},
 		"timeout": {mapping(func(t *mr.Task, _ *mr.Emitter[string]) error {
 			<-t.Context().Done()
 			return nil
@@ -238,5 +242,84 @@ func TestALineOfAnEighthOfTheMemoryPassesWhole(t *testing.T) {
 	options.Memory = memory
 	if got, want := mrtest.Run(t, propertyJobs[2].job, options).Output, "short\t2,2,2,2,2,2,2,2,2\n"+long+"\t1,1,1,1,1,1,1,1,1\n"; got != want {
 		t.Errorf("got %d bytes, want %d", len(got), len(want))
+	}
+}
+
+func jsonError[V any](t *testing.T) string {
+	_, err := mrtest.Try(t, emitting(*new(V), mr.JSON[V]{}), input("x"))
+	return fmt.Sprint(err)
+}
+
+func TestJSONRefusesWhatItWouldLose(t *testing.T) {
+	type mean struct{ sum float64 } //nolint:unused // only its name matters
+	type counted struct{ N int }
+	type whole struct {
+		counted
+		When  time.Time
+		Large big.Int
+		Next  []*whole
+		Cache mean `json:"-"`
+	}
+	type shadowing struct {
+		counted
+		Total int `json:"N"`
+	}
+	for _, c := range [][2]string{
+		{jsonError[whole](t), "<nil>"},
+		{jsonError[mean](t), "field sum of mr_test.mean is not exported"},
+		{jsonError[struct{ All map[string][]*mean }](t), "field sum"},
+		{jsonError[struct{ mean }](t), "field sum"},
+		{jsonError[map[string]big.Int](t), "of big.Int is not exported"},
+		{jsonError[shadowing](t), "field Total of mr_test.shadowing has the JSON name of another"},
+	} {
+		if !strings.Contains(c[0], c[1]) {
+			t.Errorf("got %s, want %s", c[0], c[1])
+		}
+	}
+}
+
+func TestALoopCanResumeButNotRepeat(t *testing.T) {
+	type records = mr.Records[string]
+	reduce := func(do func(*records, *mr.Output)) string {
+		got, err := mrtest.Try(t, define(mr.Job[string]{Map: mapPairs(text), Reduce: func(_ *mr.Task, in *records, out *mr.Output) error {
+			do(in, out)
+			return nil
+		}}), input("a=1\nb=2\nb=3\nc=4\n"))
+		return fmt.Sprint(got.Output, err)
+	}
+	for want, do := range map[string]func(*records, *mr.Output){
+		"a []\nb [3]\nc []\n<nil>": func(in *records, out *mr.Output) {
+			for key, group := range in.Groups() {
+				for range group.Values() {
+					break
+				}
+				out.Linef("%s %s", key, slices.Collect(group.Values()))
+			}
+		},
+		"map[b:3 c:4]\n<nil>": func(in *records, out *mr.Output) {
+			for range in.All() {
+				break
+			}
+			rest := map[string]string{}
+			for key, value := range in.All() {
+				rest[string(key)] = value
+			}
+			out.Linef("%v", rest)
+		},
+		"ranged over a group's values a second time": func(in *records, out *mr.Output) {
+			for _, group := range in.Groups() {
+				out.Linef("%s %s", slices.Collect(group.Values()), slices.Collect(group.Values())[0])
+			}
+		},
+		"ranged over its records a second time": func(in *records, _ *mr.Output) {
+			for range in.Groups() {
+			}
+			for range in.All() {
+			}
+		},
+	} {
+		if got := reduce(do); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

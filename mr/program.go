@@ -50,6 +50,12 @@ func newProgram[V any](t *task.Task, job Job[V]) (*task.Program, error) {
 		}
 		job.Codec = codec
 	}
+	if err := checkCodec(job.Codec); err != nil && t.Plan.Reducers > 0 {
+		return nil, err
+	}
+	if job.Group != nil {
+		job.Group = checkedGroup(t, job.Group)
+	}
 
 	p := &program[V]{Job: job, task: t, user: &Task{t, map[[2]string]Counter{}}, flat: isFlat[V](), partitions: t.Partitions()}
 	engine := &task.Program{Map: p.mapSplit, MapOnly: p.mapOnly, Reduce: p.reduce, Group: job.Group, Cut: job.Group, PartPrefix: "part-r-"}
@@ -64,6 +70,17 @@ func newProgram[V any](t *task.Task, job Job[V]) (*task.Program, error) {
 		engine.Combine = p.combine
 	}
 	return engine, nil
+}
+
+func checkedGroup(t *task.Task, group func(key []byte) int) func(key []byte) int {
+	return func(key []byte) int {
+		length := group(key)
+		if length < 0 || length > len(key) {
+			t.Fail(Permanent(fmt.Errorf("the job's Group function returned %d for key %.100q, which has %d bytes", length, key, len(key))))
+			return len(key)
+		}
+		return length
+	}
 }
 
 func (p *program[V]) mapSplit(in *input.Reader, out *shuffle.Writer) error {

@@ -10,7 +10,8 @@ import (
 )
 
 // Records is the sorted input of Reduce or Combine. Range over it once, by
-// groups or by records. If reading fails, it ends early and the task fails.
+// groups or by records: a loop can go on after a break, but one that starts
+// after the end fails the task. If reading fails, it ends early and the task fails.
 type Records[V any] struct {
 	task   *task.Task
 	source *shuffle.Records
@@ -27,22 +28,39 @@ type Records[V any] struct {
 	// ahead is a record of source that was read to find the end of a fold.
 	ahead bool
 	group Group[V]
+	ended bool
 }
 
 // All yields every record.
 func (r *Records[V]) All() iter.Seq2[[]byte, V] {
 	return func(yield func([]byte, V) bool) {
-		for r.next() && yield(r.key, r.value) {
+		for r.next() {
+			if !yield(r.key, r.value) {
+				return
+			}
 		}
+		r.end(&r.ended, "its records")
 	}
 }
 
 // Groups yields each group's first key, which is valid until the next group, and the group.
 func (r *Records[V]) Groups() iter.Seq2[[]byte, *Group[V]] {
 	return func(yield func([]byte, *Group[V]) bool) {
-		for r.nextGroup() && yield(r.group.key, &r.group) {
+		for r.nextGroup() {
+			if !yield(r.group.key, &r.group) {
+				return
+			}
 		}
+		r.end(&r.ended, "its records")
 	}
+}
+
+// end notes that a loop has reached the end. If one had before, this one has missed everything.
+func (r *Records[V]) end(ended *bool, what string) {
+	if *ended {
+		r.task.Fail(Permanent(fmt.Errorf("the job ranged over %s a second time, but they can be read only once; use one loop, or copy them to a slice", what)))
+	}
+	*ended = true
 }
 
 // Group is the records whose keys are equal or, if the job has a Group function, start alike.
@@ -50,9 +68,10 @@ type Group[V any] struct {
 	records *Records[V]
 	key     []byte
 	begun   bool
+	ended   bool
 }
 
-// Values yields the group's values. Those that are left unread are skipped.
+// Values yields the group's values, once. Those that are left unread are skipped.
 func (g *Group[V]) Values() iter.Seq[V] {
 	return func(yield func(V) bool) {
 		for g.next() && yield(g.records.value) {
@@ -70,19 +89,19 @@ func (g *Group[V]) All() iter.Seq2[[]byte, V] {
 
 func (g *Group[V]) next() bool {
 	r := g.records
-	if !r.next() {
-		return false
-	}
-	if r.newGroup && g.begun {
+	if r.next() {
+		if !r.newGroup || !g.begun {
+			g.begun = true
+			return true
+		}
 		r.held = true
-		return false
 	}
-	g.begun = true
-	return true
+	r.end(&g.ended, "a group's values")
+	return false
 }
 
 func (r *Records[V]) nextGroup() bool {
-	for r.group.records != nil && r.group.next() {
+	for r.group.records != nil && !r.group.ended && r.group.next() {
 	}
 	if !r.next() {
 		return false
