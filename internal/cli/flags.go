@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"os"
 	"reflect"
 	"slices"
 	"strconv"
@@ -12,7 +15,7 @@ import (
 
 var errHelp = errors.New("help was asked for")
 
-// option is a field of a settings struct: a string, a bool or lines. Its tags are
+// option is a field of a settings struct: a string, a bool, lines or expressions. Its tags are
 //
 //	flag  its names on the command line, the usual one first
 //	arg   what its value is called
@@ -36,6 +39,15 @@ func (l *lines) Decode(text string) error {
 	return nil
 }
 
+// expressions is a repeated flag whose variable holds one item, of any number of lines.
+type expressions lines
+
+// Decode implements envconfig.Decoder.
+func (e *expressions) Decode(text string) error {
+	*e = expressions{text}
+	return nil
+}
+
 func optionsOf(settings any) []option {
 	var options []option
 	value := reflect.ValueOf(settings).Elem()
@@ -55,7 +67,11 @@ func isFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
 
 // parseFlags sets the fields that args name, over any values from variables, and returns the other words.
 func parseFlags(settings any, args []string) (words []string, err error) {
-	return parser{options: optionsOf(settings), takesWords: func([]string) bool { return false }}.parse(args)
+	words, warnings, err := parser{options: optionsOf(settings), takesWords: func([]string) bool { return false }}.parse(args)
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, "coordinator:", warning)
+	}
+	return words, err
 }
 
 type parser struct {
@@ -64,39 +80,62 @@ type parser struct {
 	takesWords func(words []string) bool
 }
 
-func (p parser) parse(args []string) (words []string, err error) {
+func (p parser) parse(args []string) (words, warnings []string, err error) {
 	given := map[string]bool{}
 	for len(args) > 0 {
 		word := args[0]
 		switch args = args[1:]; {
 		case word == "--":
-			return append(words, args...), nil
-		case isHelpFlag(word):
-			return nil, errHelp
+			return append(words, args...), warnings, nil
+		case isHelpFlag(word) && !p.has(word):
+			return nil, nil, errHelp
+		case p.pastingFault(word) != nil:
+			return nil, nil, p.pastingFault(word)
 		case !isFlag(word):
 			words = append(words, word)
 			continue
 		}
 		o, values, err := p.find(word)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if values == nil && o.Type.Kind() != reflect.Bool {
 			if len(args) == 0 {
-				return nil, failure.Usage.Errorf("%s needs a value: %[1]s %s", word, o.Tag.Get("arg"))
+				return nil, nil, failure.Usage.Errorf("%s needs a value: %[1]s %s", word, o.Tag.Get("arg"))
 			}
 			n := 1
-			for o.Tag.Get("rule") == "words" && p.takesWords(words) && n < len(args) && !isFlag(args[n]) {
+			for o.Tag.Get("rule") == "words" && p.takesWords(words) && n < len(args) && !isFlag(args[n]) && p.pastingFault(args[n]) == nil {
 				n++
 			}
 			values, args = args[:n], args[n:]
 		}
+		if given[o.Name] && o.Type.Kind() == reflect.String && o.value.String() != values[0] {
+			warnings = append(warnings, fmt.Sprintf("-%s takes one value, so only the %s counts", o.names[0], cmp.Or(o.Tag.Get("rule"), "last")))
+		}
 		if err := o.set(values, given[o.Name]); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		given[o.Name] = true
 	}
-	return words, nil
+	return words, warnings, nil
+}
+
+func (p parser) has(flag string) bool {
+	_, _, err := p.find(flag)
+	return err == nil
+}
+
+// pastingFault names the harm that copying from a web page has done to a word, if any.
+func (p parser) pastingFault(word string) error {
+	trimmed, name := strings.TrimSpace(word), strings.TrimLeft(word, "-‐‑–—−")
+	switch {
+	case trimmed != word && (trimmed == "" || !isFlag(word) && isFlag(trimmed) && p.has(trimmed)):
+		return failure.Usage.Errorf("the argument %q is empty or starts with a space; a backslash must be the very last character of its line", word)
+	case name != "" && name != strings.TrimLeft(word, "-") && p.has("-"+name):
+		name, _, _ = strings.Cut(name, "=")
+		return failure.Usage.Errorf("-%s is written with a typographic dash; type a plain hyphen", name)
+	}
+	return nil
 }
 
 // find returns a flag's option, and its value if that is in the same word.
@@ -127,17 +166,17 @@ func (p parser) find(word string) (o option, values []string, err error) {
 }
 
 func (o option) set(values []string, repeated bool) error {
+	// An empty value is usually an unset shell variable, and must not fall back on a default.
+	if o.Type != reflect.TypeFor[lines]() && slices.Contains(values, "") {
+		return failure.Usage.Errorf("-%s was given an empty value", o.names[0])
+	}
 	switch field := o.value.Addr().Interface().(type) {
-	case *lines:
+	case *lines, *expressions:
 		if !repeated {
-			*field = nil
+			o.value.SetZero()
 		}
-		*field = append(*field, values...)
+		o.value.Set(reflect.AppendSlice(o.value, reflect.ValueOf(values)))
 	case *string:
-		// An empty value is usually an unset shell variable, and must not fall back on a default.
-		if values[0] == "" {
-			return failure.Usage.Errorf("-%s was given an empty value", o.names[0])
-		}
 		if !repeated || o.Tag.Get("rule") != "first" {
 			*field = values[0]
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/kubereduce/kubereduce/internal/fsshell"
 )
 
-const fsHelp = `coordinator fs -cat|-text|-ls|-put|-get|-rm|-mkdir [options] LOCATION...
+const fsHelp = `coordinator fs -cat|-text|-ls|-put|-get|-getmerge|-rm|-mkdir [options] LOCATION...
 
 Works on files in any store, as hadoop fs does. Quote globs, so that they are
 matched in the store and not by your shell.
@@ -32,6 +32,7 @@ type fsActions struct {
 	List  bool `flag:"ls" arg:"[LOCATION...]" desc:"List files and folders"`
 	Put   bool `flag:"put copyFromLocal" arg:"LOCAL... LOCATION" desc:"Copy files and folders to a store; - is standard input"`
 	Get   bool `flag:"get copyToLocal" arg:"LOCATION... LOCAL" desc:"Copy files and folders from a store"`
+	Merge bool `flag:"getmerge" arg:"LOCATION... LOCAL" desc:"Write what -cat would print to one file"`
 	Rm    bool `flag:"rm" arg:"LOCATION..." desc:"Delete files; there is no trash"`
 	Mkdir bool `flag:"mkdir" arg:"LOCATION..." desc:"Make folders and their parents"`
 }
@@ -39,8 +40,13 @@ type fsActions struct {
 type fsSettings struct {
 	fsActions
 	Recursive bool `flag:"r R" desc:"With -ls or -rm: all that is in a folder"`
-	Force     bool `flag:"f" desc:"With -put or -get: replace files. With -rm: ignore what is missing"`
+	Force     bool `flag:"f" desc:"With a copy: replace files. With -rm: ignore what is missing"`
+	Human     bool `flag:"h" desc:"With -ls: sizes such as 1.5 MiB"`
 	StoreSettings
+
+	// Short forms.
+	RF  bool `flag:"rf fr Rf"`
+	Rmr bool `flag:"rmr"`
 
 	// Hadoop's flags for what is always so here.
 	Parents   bool `flag:"p"`
@@ -57,7 +63,10 @@ func runFS(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	shell := fsshell.Shell{Stdin: os.Stdin}
+	if settings.Human && !settings.List {
+		return errHelp
+	}
+	shell := fsshell.Shell{Stdin: os.Stdin, HumanSizes: settings.Human}
 	if shell.Store, shell.Base, err = settings.open(); err != nil {
 		return err
 	}
@@ -68,6 +77,10 @@ func runFS(ctx context.Context, args []string) error {
 }
 
 func (s fsSettings) act(ctx context.Context, shell fsshell.Shell, words []string) error {
+	s.Rm, s.Recursive, s.Force = s.Rm || s.Rmr, s.Recursive || s.Rmr || s.RF, s.Force || s.RF
+	if s.Merge && len(words) < 2 {
+		return failure.Usage.Errorf("name what to merge and a file: coordinator fs -getmerge LOCATION... LOCAL")
+	}
 	if s.Parents && (s.Put || s.Get) {
 		return failure.Usage.Errorf("-p is not supported for copies: they keep no times or permissions")
 	}
@@ -86,13 +99,15 @@ func (s fsSettings) act(ctx context.Context, shell fsshell.Shell, words []string
 			return shell.Put(ctx, words[:last], words[last], s.Force)
 		case fsActions{Get: true}:
 			return shell.Get(ctx, words[:last], words[last], s.Force)
+		case fsActions{Merge: true}:
+			return shell.GetMerge(ctx, words[:last], words[last], s.Force)
 		case fsActions{Rm: true}:
 			return shell.Remove(ctx, words, s.Recursive, s.Force)
 		case fsActions{Mkdir: true}:
 			return shell.Mkdir(ctx, words)
 		}
 	}
-	return failure.Usage.Errorf("name one action and its locations: coordinator fs -cat|-text|-ls|-put|-get|-rm|-mkdir LOCATION")
+	return failure.Usage.Errorf("name one action and its locations: coordinator fs -cat|-text|-ls|-put|-get|-getmerge|-rm|-mkdir LOCATION")
 }
 
 // parseWithStore parses flags into settings, of which only the store's are also read from variables.

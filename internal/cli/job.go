@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
 	"runtime"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/kubereduce/kubereduce/internal/counters"
 	"github.com/kubereduce/kubereduce/internal/failure"
 	"github.com/kubereduce/kubereduce/internal/jobs"
+	"github.com/kubereduce/kubereduce/internal/jobs/delaycount"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/require"
 	"github.com/kubereduce/kubereduce/internal/store"
@@ -44,11 +44,15 @@ func (r *request) newJob(log *slog.Logger) (job coordinator.Job, err error) {
 	if job.Runner == kubernetesRunner {
 		parallelism = clusterParallelism
 	}
+	reducersName := "option " + conf.Reduces
+	if job.Conf[conf.Reduces] == r.Reducers {
+		reducersName = "-numReduceTasks"
+	}
 	var errs [4]error
-	job.Reducers, errs[0] = number("-numReduceTasks", strings.TrimSpace(job.Conf[conf.Reduces]), 1, 0, protocol.MaxTasks)
+	job.Reducers, errs[0] = number(reducersName, strings.TrimSpace(job.Conf[conf.Reduces]), 1, 0, protocol.MaxTasks)
 	job.Parallelism, errs[1] = number("-parallelism", r.Parallelism, parallelism, 1, protocol.MaxTasks)
 	job.Memory, errs[2] = memoryOf(r.Memory, defaultMemory)
-	job.Require, errs[3] = requirement(r.Require, log)
+	job.Require, errs[3] = r.requirement(log)
 	if err := errors.Join(errs[:]...); err != nil {
 		return job, err
 	}
@@ -57,6 +61,11 @@ func (r *request) newJob(log *slog.Logger) (job coordinator.Job, err error) {
 	}
 	if r.Task != "" {
 		return job, nil
+	}
+	if r.isDelayCount() {
+		if err := delaycount.CheckOptions(job.Conf.Names()); err != nil {
+			return job, failure.Usage.Mark(err)
+		}
 	}
 	return job, checkBuiltIn(job)
 }
@@ -74,18 +83,33 @@ func checkBuiltIn(job coordinator.Job) error {
 		suggest(job.Name, names, "the built-in jobs are "+strings.Join(names, ", ")+", and your own needs -task"))
 }
 
-func requirement(expression string, log *slog.Logger) (func(counters.Set) error, error) {
-	if expression == "" {
+// requirement returns a test of all the -require expressions, or nil if there are none.
+func (r *request) requirement(log *slog.Logger) (func(counters.Set) error, error) {
+	if len(r.Require) == 0 {
 		return nil, nil
 	}
-	rule, err := require.Compile(expression)
-	return func(totals counters.Set) error {
-		values, err := rule.Check(totals)
-		if err == nil {
-			log.Info(fmt.Sprintf("-require holds: %s, with %s", expression, values))
+	var jobCounters map[string][]string
+	if r.isDelayCount() {
+		jobCounters = delaycount.Counters()
+	}
+	var rules []*require.Rule
+	for _, expression := range r.Require {
+		rule, err := require.Compile(expression, jobCounters, log)
+		if err != nil {
+			return nil, err
+		}
+		rules = append(rules, rule)
+	}
+	return func(totals counters.Set) (err error) {
+		for _, rule := range rules {
+			err = errors.Join(err, rule.Check(totals))
 		}
 		return err
-	}, err
+	}, nil
+}
+
+func (r *request) isDelayCount() bool {
+	return r.Task == "" && r.Job == task.Definition(delaycount.Job).Name()
 }
 
 // locate gives a job its locations, as they are at a time.

@@ -47,6 +47,9 @@ func (r *request) jobOptions(log *slog.Logger) (conf.Conf, error) {
 	if idle = append(idle, options.WithoutEffect()...); len(idle) > 0 {
 		log.Info("These options have no effect here: " + strings.Join(idle, ", "))
 	}
+	for _, warning := range append(r.warnings, options.Incomplete()...) {
+		log.Warn(warning)
+	}
 	if err := options.Check(); err != nil {
 		return nil, err
 	}

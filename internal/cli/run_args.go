@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
@@ -15,6 +17,8 @@ type request struct {
 	runSettings
 	// layers are the variables alone and then the flags alone, since job options merge rather than replace.
 	layers [2]runSettings
+	// warnings wait for the log, whose format is among the settings.
+	warnings []string
 }
 
 func parseRun(args []string) (*request, error) {
@@ -28,8 +32,9 @@ func parseRun(args []string) (*request, error) {
 	}
 	var words []string
 	for _, settings := range []*runSettings{&r.runSettings, &r.layers[1]} {
+		p := parser{options: optionsOf(settings), takesWords: isStreaming}
 		var err error
-		if words, err = (parser{optionsOf(settings), isStreaming}).parse(args); err != nil {
+		if words, r.warnings, err = p.parse(args); err != nil {
 			return nil, err
 		}
 	}
@@ -39,12 +44,17 @@ func parseRun(args []string) (*request, error) {
 	return r, r.takeWords(words)
 }
 
+var streamingJar = regexp.MustCompile(`streaming[^/]*\.jar$`)
+
 // takeWords reads JOB INPUT... OUTPUT.
 func (r *request) takeWords(words []string) error {
+	flags := r.layers[1]
+	if i := slices.IndexFunc(words, streamingJar.MatchString); i >= 0 && len(flags.Input) > 0 {
+		return failure.Usage.Errorf("leave out %s: coordinator run streaming takes the place of hadoop jar and the jar", words[i])
+	}
 	if len(words) > 0 {
 		r.Job, words = words[0], words[1:]
 	}
-	flags := r.layers[1]
 	if r.Job == protocol.StreamingJob && len(words) > 0 && (len(flags.Input) > 0 || flags.Output != "") {
 		return failure.Usage.Errorf("%q belongs to no option; put a command in quotes, as in -mapper 'python3 mapper.py'", words[0])
 	}

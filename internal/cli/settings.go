@@ -83,20 +83,20 @@ type runSettings struct {
 	Output string `flag:"output" arg:"FOLDER" rule:"first" desc:"The folder for the result"`
 	StoreSettings
 
-	Reducers    string `flag:"numReduceTasks" arg:"N" rule:"first" desc:"The number of reducers (1); 0 is map-only"`
-	Sorted      bool   `flag:"sorted" desc:"Give reducers key ranges, so that the parts joined are in key order"`
-	Runner      string `flag:"runner" arg:"NAME" desc:"local or kubernetes (local)"`
-	Parallelism string `flag:"parallelism" arg:"N" desc:"Tasks at once (the cores; 4 on Kubernetes)"`
-	Overwrite   bool   `flag:"overwrite" desc:"Replace an earlier result, once the new one is ready"`
-	Resume      bool   `flag:"resume" desc:"Keep the finished maps of a failed run, if nothing has changed"`
-	Require     string `flag:"require" arg:"EXPR" desc:"A test on the final counters; if it is false, nothing is published"`
-	DryRun      bool   `flag:"dry-run" split_words:"true" desc:"Print the plan and stop"`
-	Work        string `flag:"work" arg:"LOCATION" desc:"Another home for intermediate data (the output's _temporary)"`
-	Logs        string `flag:"logs" arg:"LOCATION" desc:"Another home for task logs (the output's _logs)"`
-	Time        string `flag:"time" arg:"TIME" desc:"A date or RFC 3339 time that fills ${YEAR} and the like (the scheduled time, else now, in UTC)"`
-	TimeOffset  string `flag:"time-offset" arg:"OFFSET" split_words:"true" desc:"Shifts that time, as in -1d or -90m"`
-	LogFormat   string `flag:"log-format" arg:"FORMAT" split_words:"true" desc:"text or json (text)"`
-	Preview     string `flag:"preview" arg:"N" desc:"Show the first N lines of the output in the log"`
+	Reducers    string      `flag:"numReduceTasks" arg:"N" rule:"first" desc:"The number of reducers (1); 0 is map-only"`
+	Sorted      bool        `flag:"sorted" desc:"Give reducers key ranges, so that the parts joined are in key order"`
+	Runner      string      `flag:"runner" arg:"NAME" desc:"local or kubernetes (local)"`
+	Parallelism string      `flag:"parallelism" arg:"N" desc:"Tasks at once (the cores; 4 on Kubernetes)"`
+	Overwrite   bool        `flag:"overwrite" desc:"Replace an earlier result, once the new one is ready"`
+	Resume      bool        `flag:"resume" desc:"Keep the finished maps of a failed run, if nothing has changed"`
+	Require     expressions `flag:"require" arg:"EXPR" desc:"A test on the final counters; if one is false, nothing is published; repeatable"`
+	DryRun      bool        `flag:"dry-run" split_words:"true" desc:"Print the plan and stop"`
+	Work        string      `flag:"work" arg:"LOCATION" desc:"Another home for intermediate data (the output's _temporary)"`
+	Logs        string      `flag:"logs" arg:"LOCATION" desc:"Another home for task logs (the output's _logs)"`
+	Time        string      `flag:"time" arg:"TIME" desc:"A date or RFC 3339 time that fills ${YEAR} and the like (the scheduled time, else now, in UTC)"`
+	TimeOffset  string      `flag:"time-offset" arg:"OFFSET" split_words:"true" desc:"Shifts that time, as in -1d or -90m"`
+	LogFormat   string      `flag:"log-format" arg:"FORMAT" split_words:"true" desc:"text or json (text)"`
+	Preview     string      `flag:"preview" arg:"N" desc:"Show the first N lines of the output in the log"`
 
 	CodeSettings
 	HadoopSettings

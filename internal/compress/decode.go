@@ -6,6 +6,8 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/kubereduce/kubereduce/internal/failure"
 )
 
@@ -47,6 +49,9 @@ func (d *decoder) explain(err error) error {
 	}
 	if err == io.EOF {
 		return err
+	}
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return failure.Permanent.Errorf("the .zst data asks for a window above the limit of %d MiB; compress it again with --long=29 or less", zstd.MaxWindowSize>>20)
 	}
 	return failure.Permanent.Errorf("truncated or corrupt %s data: %w", d.extension, err)
 }

@@ -113,3 +113,21 @@ func (c Conf) WithoutEffect() []string {
 	}
 	return names
 }
+
+// switches gives the option and value without which another does nothing.
+var switches = map[string][2]string{
+	ComparatorOptions:  {Comparator, "org.apache.hadoop.mapred.lib.KeyFieldBasedComparator"},
+	PartitionerOptions: {Partitioner, "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner"},
+	PartitionFields:    {Partitioner, "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner"},
+	CompressCodec:      {Compress, "true"},
+}
+
+// Incomplete returns a warning for each option of c that does nothing for lack of another.
+func (c Conf) Incomplete() (warnings []string) {
+	for _, name := range c.Names() {
+		if needed, ok := switches[name]; ok && c[needed[0]] == "" {
+			warnings = append(warnings, name+" has no effect without -D "+needed[0]+"="+needed[1])
+		}
+	}
+	return warnings
+}

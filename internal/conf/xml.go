@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/xml"
+	"errors"
+	"io"
 	"strings"
 
 	"golang.org/x/net/html/charset"
@@ -22,7 +24,9 @@ func (c Conf) AddXML(data []byte) error {
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(data))
 	decoder.CharsetReader = charset.NewReaderLabel
-	if err := decoder.Decode(&file); err != nil {
+	if err := decoder.Decode(&file); err == io.EOF {
+		return errors.New("it is not Hadoop's XML, with <property> elements in a <configuration>; give NAME=VALUE with -D")
+	} else if err != nil {
 		return err
 	}
 	for _, property := range file.Properties {

@@ -2,9 +2,13 @@ package coordinator
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/kubereduce/kubereduce/internal/conf"
 	"github.com/kubereduce/kubereduce/internal/counters"
@@ -79,14 +83,23 @@ func checkReplayable(id protocol.TaskID, record *protocol.Record) error {
 
 // correct puts the user's corrected files in place of the plan's.
 func (c *Coordinator) correct(ctx context.Context, plan *protocol.Plan, replay Replay) error {
-	files, err := ship.Describe(ctx, c.Store, replay.Files)
+	sources := slices.Clone(replay.Files)
+	for _, source := range replay.Files {
+		if name, ok := replacedBy(source, plan.Files); ok {
+			c.Log.Info(fmt.Sprintf("Replacing the run's %s with %s", name, source.Location))
+			// It keeps its own name too, which a corrected command may use.
+			source.Name = name
+			sources = append(sources, source)
+		} else if !strings.Contains(replay.Conf.JSON(), source.Name) {
+			c.Log.Warn(unusedWarning(source, plan.Files))
+		}
+	}
+	files, err := ship.Describe(ctx, c.Store, sources)
 	if err != nil {
 		return err
 	}
 	plan.Files = append(slices.DeleteFunc(plan.Files, func(file ship.File) bool {
-		return slices.ContainsFunc(replay.Files, func(source ship.Source) bool {
-			return file.Name == source.Name || strings.HasPrefix(file.Name, source.Name+"/")
-		})
+		return slices.ContainsFunc(sources, func(source ship.Source) bool { return covers(source, file) })
 	}), files...)
 	if replay.Program != nil {
 		program, err := ship.DescribeProgram(ctx, c.Store, *replay.Program)
@@ -94,6 +107,37 @@ func (c *Coordinator) correct(ctx context.Context, plan *protocol.Plan, replay R
 		return err
 	}
 	return nil
+}
+
+func covers(source ship.Source, file ship.File) bool {
+	return strings.HasPrefix(file.Name+"/", source.Name+"/")
+}
+
+// replacedBy returns a correction's own name if the run has it, or else the only one that ends in it.
+func replacedBy(source ship.Source, files []ship.File) (name string, ok bool) {
+	alike := 0
+	for _, file := range files {
+		if covers(source, file) {
+			return source.Name, true
+		}
+		if path.Base(file.Name) == source.Name {
+			name, alike = file.Name, alike+1
+		}
+	}
+	return name, alike == 1
+}
+
+func unusedWarning(source ship.Source, files []ship.File) string {
+	var names []string
+	for _, file := range files {
+		names = append(names, file.Name)
+	}
+	target := "NAME"
+	if len(names) == 1 {
+		target = names[0]
+	}
+	return fmt.Sprintf("%s replaces none of the run's files (%.300s); to replace one, give -files %s",
+		source.Name, strings.Join(names, ", "), shellescape.Quote(source.Location.String()+"#"+target))
 }
 
 func (c *Coordinator) runAlone(ctx context.Context, a protocol.Assignment, id protocol.TaskID) (counters.Set, error) {

@@ -35,15 +35,25 @@ func transportCodec(file store.Object) *compress.Codec {
 }
 
 func (s Shell) print(ctx context.Context, patterns []string, codecOf func(store.Object) *compress.Codec) error {
-	var files []store.Object
+	files, err := s.allDataFiles(ctx, patterns)
+	if err != nil {
+		return err
+	}
+	return s.join(ctx, s.Stdout, files, codecOf)
+}
+
+func (s Shell) allDataFiles(ctx context.Context, patterns []string) (files []store.Object, err error) {
 	for _, pattern := range patterns {
 		found, err := s.dataFiles(ctx, pattern)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		files = append(files, found...)
 	}
+	return files, nil
+}
 
+func (s Shell) join(ctx context.Context, w io.Writer, files []store.Object, codecOf func(store.Object) *compress.Codec) error {
 	// Later files are opened early, so that many small parts do not each wait for the network.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -58,7 +68,7 @@ func (s Shell) print(ctx context.Context, patterns []string, codecOf func(store.
 			}
 			opened, held = append(opened, reader), held+min(next.Size, readAhead)
 		}
-		if err := drain(s.Stdout, opened[i], file, codecOf(file)); err != nil {
+		if err := drain(w, opened[i], file, codecOf(file)); err != nil {
 			return err
 		}
 		opened[i], held = nil, held-min(file.Size, readAhead)

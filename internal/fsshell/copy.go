@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/input"
 	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
@@ -46,6 +47,25 @@ func (s Shell) Get(ctx context.Context, sources []string, destination string, fo
 	return s.copy(ctx, sources, s.Base, destination, store.Location{}, force)
 }
 
+// GetMerge writes what Cat would print to a local file. Only force replaces one.
+func (s Shell) GetMerge(ctx context.Context, sources []string, destination string, force bool) error {
+	to, err := store.Parse(destination, store.Location{})
+	if err != nil {
+		return err
+	}
+	files, err := s.allDataFiles(ctx, sources)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(files, func(file store.Object) bool { return file.Location.Real() == to.Real() }) {
+		return failure.Usage.Errorf("%s is one of the files to merge", to)
+	}
+	if err := s.checkTargets(ctx, []transfer{{to: to}}, force); err != nil {
+		return err
+	}
+	return s.write(ctx, to, func(w io.Writer) error { return s.join(ctx, w, files, transportCodec) })
+}
+
 func (s Shell) putStdin(ctx context.Context, destination string, force bool) error {
 	to, err := store.Parse(destination, s.Base)
 	if err != nil {
@@ -78,9 +98,9 @@ func (s Shell) copy(ctx context.Context, patterns []string, fromBase store.Locat
 		}
 		sources = append(sources, matches...)
 	}
-	into := len(sources) > 1 || !sources[0].IsDir && strings.HasSuffix(destination, "/")
+	into := to.IsRoot() || to == s.Base || len(sources) > 1 || !sources[0].IsDir && strings.HasSuffix(destination, "/")
 	if !into {
-		if into, err = s.isFolder(ctx, to); err != nil {
+		if into, err = input.IsFolder(ctx, s.Store, to); err != nil {
 			return err
 		}
 	}

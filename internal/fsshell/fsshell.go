@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/kubereduce/kubereduce/internal/input"
 	"github.com/kubereduce/kubereduce/internal/store"
@@ -20,9 +19,11 @@ type Shell struct {
 	Base   store.Location
 	Stdin  io.Reader
 	Stdout io.Writer
+	// HumanSizes makes List round sizes, as in 1.5 MiB.
+	HumanSizes bool
 }
 
-// find returns what a pattern matches, and fails with store.ErrNotFound if that is nothing.
+// find returns what a pattern matches, and fails with store.ErrNotFound if that is nothing. The base always exists.
 func (s Shell) find(ctx context.Context, pattern string, base store.Location) ([]store.Object, error) {
 	matches, err := input.Glob(ctx, s.Store, pattern, base)
 	if err != nil || len(matches) > 0 {
@@ -32,18 +33,8 @@ func (s Shell) find(ctx context.Context, pattern string, base store.Location) ([
 	if err != nil {
 		return nil, err
 	}
-	// To a glob, a bucket's folder with nothing in it does not exist.
-	if folder, err := s.isFolder(ctx, literal); folder || err != nil {
-		return []store.Object{{Location: literal, IsDir: true}}, err
+	if literal == s.Base {
+		return []store.Object{{Location: literal, IsDir: true}}, nil
 	}
 	return nil, fmt.Errorf("%s: %w or folder", literal, store.ErrNotFound)
-}
-
-// isFolder reports whether a folder is at a location, even an empty one. The base always is one.
-func (s Shell) isFolder(ctx context.Context, at store.Location) (bool, error) {
-	if at.IsRoot() || at == s.Base {
-		return true, nil
-	}
-	entries, err := s.Store.List(ctx, at.Dir(), at.Name())
-	return slices.ContainsFunc(entries, func(e store.Object) bool { return e.IsDir && e.Location == at }), err
 }

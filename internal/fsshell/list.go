@@ -9,7 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/kubereduce/kubereduce/internal/console"
 	"github.com/kubereduce/kubereduce/internal/store"
@@ -82,7 +85,11 @@ func (l listing) printEntry(entry store.Object) {
 	if !modified.IsZero() {
 		when = modified.Local().Format("2006-01-02 15:04")
 	}
-	fmt.Fprintf(l.out, "%s   - - - %12d %s %s\n", mode, entry.Size, when, l.spell(entry.Location, l.pattern))
+	size := strconv.FormatInt(entry.Size, 10)
+	if l.HumanSizes {
+		size = humanize.IBytes(uint64(entry.Size))
+	}
+	fmt.Fprintf(l.out, "%s   - - - %12s %s %s\n", mode, size, when, l.spell(entry.Location, l.pattern))
 }
 
 // spell writes a location in the manner of the pattern that found it, so that it can be typed again.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/kubereduce/kubereduce/internal/input"
 	"github.com/kubereduce/kubereduce/internal/store"
 )
 
@@ -27,7 +28,7 @@ func (s Shell) makeFolder(ctx context.Context, folder store.Location) error {
 	if folder.IsLocal() {
 		return os.MkdirAll(folder.String(), 0o777)
 	}
-	if exists, err := s.isFolder(ctx, folder); exists || err != nil {
+	if exists, err := input.IsFolder(ctx, s.Store, folder); exists || err != nil {
 		return err
 	}
 	if err := s.checkFolders(ctx, []store.Location{folder}, nil); err != nil {

@@ -95,17 +95,25 @@ func lookUp(ctx context.Context, s store.Store, location store.Location) ([]stor
 	if !errors.Is(err, store.ErrNotFound) {
 		return []store.Object{file}, err
 	}
-	// A bucket's folder is its files, but a local one can be empty.
-	if location.IsLocal() {
-		if info, err := os.Stat(location.String()); err == nil && info.IsDir() {
-			return folder, nil
-		}
-		return nil, nil
-	}
-	if entries, err := s.List(ctx, location, ""); err != nil || len(entries) == 0 {
+	if isFolder, err := IsFolder(ctx, s, location); !isFolder {
 		return nil, err
 	}
 	return folder, nil
+}
+
+// IsFolder reports whether a folder is at a location, even an empty one.
+func IsFolder(ctx context.Context, s store.Store, at store.Location) (bool, error) {
+	if at.IsLocal() {
+		info, err := os.Stat(at.String())
+		return err == nil && info.IsDir(), nil
+	}
+	// An empty folder's marker shows only from above, where the right to list may have ended.
+	entries, err := s.List(ctx, at.Dir(), at.Name())
+	if err != nil && failure.KindOf(err) == failure.Usage {
+		entries, err = s.List(ctx, at, "")
+		return len(entries) > 0, err
+	}
+	return err == nil && (at.IsRoot() || slices.ContainsFunc(entries, func(e store.Object) bool { return e.IsDir && e.Location == at })), err
 }
 
 // gather joins, in order, what find returns for each item.

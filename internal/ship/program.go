@@ -32,7 +32,8 @@ func DescribeProgram(ctx context.Context, s store.Store, source Source) (File, e
 func CheckProgram(path, name, os, arch string) error {
 	info, err := buildinfo.ReadFile(path)
 	if err != nil {
-		return failure.Usage.Errorf("-task %s is not a Go program (%w); build it with: %s", name, err, BuildLine(name, os, arch))
+		// The file may be source code, which the build must not replace.
+		return failure.Usage.Errorf("-task %s is not a Go program's binary (%w); give -task ./job, after: %s", name, err, BuildLine("job", os, arch))
 	}
 	if info.Main.Path != module && !slices.ContainsFunc(info.Deps, func(m *debug.Module) bool { return m.Path == module }) {
 		return failure.Usage.Errorf("-task %s is not a kubereduce job: its main function must call mr.Main", name)

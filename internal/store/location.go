@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -27,7 +28,11 @@ type Location struct {
 	Key string
 }
 
-var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
+var (
+	schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
+	// cleanedURL is what path libraries make of a URL.
+	cleanedURL = regexp.MustCompile(`(?i)^(s3[an]?|gs|hdfs):/`)
+)
 
 // Parse reads a plain path or a file:, s3://, s3a:// or gs:// location. A plain
 // path, absolute or not, is taken inside base unless that is the zero Location.
@@ -39,6 +44,9 @@ func Parse(text string, base Location) (Location, error) {
 	switch {
 	case match == nil && strings.HasPrefix(text, "file:/"):
 		return localPath(strings.TrimPrefix(text, "file:"))
+	case match == nil && cleanedURL.MatchString(text):
+		meant, err := Parse(strings.Replace(text, ":/", "://", 1), base)
+		return Location{}, cmp.Or(err, failure.Usage.Errorf("%q lacks a slash; write %s", text, meant))
 	case match == nil && (base.IsZero() || base == Location{Scheme: File}):
 		return localPath(text)
 	case match == nil:
