@@ -1,6 +1,9 @@
 package counters
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Name identifies a counter.
 type Name struct{ Group, Counter string }
@@ -25,6 +28,9 @@ var groupOrder = map[string]string{
 
 // builtIn lists the framework's counters in the order in which they print.
 var builtIn []Name
+
+// Framework returns the counters that any job may have, apart from those of [StoreBytes].
+func Framework() []Name { return slices.Clone(builtIn) }
 
 func define(group, counter string) Name {
 	builtIn = append(builtIn, Name{group, counter})

@@ -30,7 +30,7 @@ type Rule struct {
 
 // Compile checks an expression's syntax and types. jobCounters are the job's own, by group, if they are known.
 func Compile(text string, jobCounters map[string][]string, log *slog.Logger) (*Rule, error) {
-	r := &Rule{text: text, fixed: slices.Clone(frameworkCounters), log: log}
+	r := &Rule{text: text, fixed: slices.Clone(counters.Framework()), log: log}
 	for group, names := range jobCounters {
 		for _, name := range names {
 			r.fixed = append(r.fixed, counters.Name{Group: group, Counter: name})

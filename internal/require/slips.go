@@ -9,15 +9,6 @@ import (
 	"github.com/kubereduce/kubereduce/internal/counters"
 )
 
-// frameworkCounters are those that any job may have.
-var frameworkCounters = []counters.Name{
-	counters.FailedMaps, counters.FailedReduces, counters.KilledMaps, counters.KilledReduces, counters.LaunchedMaps, counters.LaunchedReduces,
-	counters.MapInputRecords, counters.MapOutputRecords, counters.MapOutputBytes, counters.MapMaterializedBytes,
-	counters.CombineInputRecords, counters.CombineOutputRecords, counters.ReduceInputGroups, counters.ReduceShuffleBytes,
-	counters.ReduceInputRecords, counters.ReduceOutputRecords, counters.SpilledRecords, counters.ShuffledMaps, counters.MergedMapOutputs,
-	counters.BytesRead, counters.BytesWritten,
-}
-
 // punctuation leaves signs alone, since -1 and 1, or <5 and >5, are different counters.
 var punctuation = regexp.MustCompile(`[\s_.,:/]|\b-`)
 

@@ -17,6 +17,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"math"
 	"math/bits"
 	"sync"
 )
@@ -36,6 +37,14 @@ func checksum(offset int64, length uint32, payload []byte) uint32 {
 
 // blockSize is the payload at which a block is closed.
 func blockSize(memory int64) int { return int(min(128<<10, memory/64)) }
+
+// rangeBlockSize is for a run that reducers will cut into key ranges. Each reads
+// whole blocks, so they must be small beside its range, but also the whole index.
+func rangeBlockSize(memory int64, runBytes, reducers int) int {
+	const blocksPerRange, indexEntryCost, smallest = 8, 32, 4 << 10
+	balanced := int(math.Sqrt(indexEntryCost * float64(runBytes)))
+	return min(max(runBytes/reducers/blocksPerRange, balanced, smallest), blockSize(memory))
+}
 
 // MaxRecord returns the longest line that fits a task's memory.
 func MaxRecord(memory int64) int { return int(memory / 8) }

@@ -28,19 +28,26 @@ type buffer struct {
 	partitionOf []uint16
 	partitions  int
 	frees       []func()
+	// A buffer that has any records is full at either limit.
+	maxUsed, maxEntries int
 }
 
 // newBuffer splits memory between the records and their entries.
 func newBuffer(memory int64, maxRecord, partitions int) *buffer {
-	half := int(min(memory/2, maxArena))
-	capacity := max(half/entryCost, 1)
 	b := &buffer{partitions: partitions, frees: make([]func(), 4)}
-	b.arena, b.frees[0] = offheap.Make[byte](max(half, maxRecord) + spareBytes)
-	b.entries, b.frees[1] = offheap.Make[entry](capacity)
-	b.scratch, b.frees[2] = offheap.Make[entry](capacity)
-	b.partitionOf, b.frees[3] = offheap.Make[uint16](capacity)
+	b.limit(memory)
+	b.arena, b.frees[0] = offheap.Make[byte](max(b.maxUsed, maxRecord) + spareBytes)
+	b.entries, b.frees[1] = offheap.Make[entry](b.maxEntries)
+	b.scratch, b.frees[2] = offheap.Make[entry](b.maxEntries)
+	b.partitionOf, b.frees[3] = offheap.Make[uint16](b.maxEntries)
 	b.reset()
 	return b
+}
+
+// limit sets how much of its memory the buffer fills.
+func (b *buffer) limit(memory int64) {
+	b.maxUsed = int(min(memory/2, maxArena))
+	b.maxEntries = max(b.maxUsed/entryCost, 1)
 }
 
 func (b *buffer) reset() { b.used, b.recordBytes, b.entries = 0, 0, b.entries[:0] }
@@ -52,10 +59,10 @@ func (b *buffer) free() {
 	b.frees = nil
 }
 
-// add reports false if the record does not fit.
+// add reports false if the record does not fit. One of up to maxRecord always fits an empty buffer.
 func (b *buffer) add(partition int, key, value []byte) bool {
 	n, offset, arena := len(b.entries), b.used, b.arena
-	if n == cap(b.entries) || offset+len(key)+len(value)+spareBytes > len(arena) {
+	if n == b.maxEntries || offset+len(key)+len(value) > b.maxUsed && n > 0 {
 		return false
 	}
 	end := offset + copy(arena[offset:], key)

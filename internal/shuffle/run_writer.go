@@ -10,10 +10,11 @@ import (
 
 // runWriter encodes sorted records as blocks. Its error is sticky.
 type runWriter struct {
-	sink      *overlap.Writer
-	blockSize int
-	compress  bool
-	onBlock   func(indexEntry)
+	sink *overlap.Writer
+	// blockSize may be lowered. Twice its first value is sendSize.
+	blockSize, sendSize int
+	compress            bool
+	onBlock             func(indexEntry)
 
 	buffer  []byte // closed blocks, then the open one
 	offset  int64  // of buffer[0] in the output
@@ -24,7 +25,7 @@ type runWriter struct {
 }
 
 func newRunWriter(sink *overlap.Writer, memory int64, compress bool, onBlock func(indexEntry)) *runWriter {
-	return &runWriter{sink: sink, blockSize: blockSize(memory), compress: compress, onBlock: onBlock, start: -1}
+	return &runWriter{sink: sink, blockSize: blockSize(memory), sendSize: 2 * blockSize(memory), compress: compress, onBlock: onBlock, start: -1}
 }
 
 // startSegment begins the records of one partition in one run.
@@ -73,7 +74,7 @@ func (w *runWriter) closeBlock() {
 	length := uint32(len(payload))
 	w.entry.decoded = 0
 	// A block swollen by one huge record stays raw, to spare both sides a second buffer.
-	if w.compress && len(payload) <= 2*w.blockSize {
+	if w.compress && len(payload) <= w.sendSize {
 		if w.scratch = s2.Encode(w.scratch[:cap(w.scratch)], payload); len(w.scratch) < len(payload) {
 			w.entry.decoded = len(payload)
 			payload = payload[:copy(payload, w.scratch)]
@@ -87,7 +88,7 @@ func (w *runWriter) closeBlock() {
 	w.buffer = w.buffer[:w.start+w.entry.stored]
 	w.onBlock(w.entry)
 	w.entry.first, w.start = false, -1
-	if len(w.buffer) >= 2*w.blockSize {
+	if len(w.buffer) >= w.sendSize {
 		w.send()
 	}
 }

@@ -7,6 +7,10 @@ import (
 	"github.com/kubereduce/kubereduce/internal/overlap"
 )
 
+// smallBuffer suits a job of a few runs: memory that is touched for the first
+// time is slow, and a somewhat wider merge costs less.
+const smallBuffer = 80 << 20
+
 // Combiner rewrites the records of one partition of a spill. What it emits is
 // sorted again, so it may come in any order.
 type Combiner func(in *Records, emit func(key, value []byte)) error
@@ -16,7 +20,9 @@ type WriterOptions struct {
 	// Memory is the task's whole budget, and Buffer the part of it for sorting.
 	Memory, Buffer int64
 	Partitions     int
-	Compress       bool
+	// SmallRuns is how many of the first runs use only a part of Buffer.
+	SmallRuns int
+	Compress  bool
 	// Crowded says that no core is spare for writing in the background.
 	Crowded bool
 	Combine Combiner
@@ -36,6 +42,7 @@ type Writer struct {
 	combined  *buffer
 	runs      *runWriter
 	index     []byte
+	runCount  int
 	err       error
 }
 
@@ -48,6 +55,7 @@ func NewWriter(sink io.Writer, options WriterOptions) *Writer {
 		w.combined = newBuffer(size, w.maxRecord, options.Partitions)
 	}
 	w.records = newBuffer(size, w.maxRecord, options.Partitions)
+	w.sizeNextRun()
 	w.runs = newRunWriter(overlap.NewWriter(sink, options.Crowded), options.Memory, options.Compress, func(e indexEntry) {
 		if options.Sampler == nil {
 			e.separator = nil
@@ -55,6 +63,16 @@ func NewWriter(sink io.Writer, options WriterOptions) *Writer {
 		w.index = e.appendTo(w.index)
 	})
 	return w
+}
+
+func (w *Writer) sizeNextRun() {
+	switch {
+	case w.combined != nil: // The more that a combiner is given, the more it saves.
+	case w.runCount < w.options.SmallRuns:
+		w.records.limit(min(w.options.Buffer, smallBuffer))
+	default:
+		w.records.limit(w.options.Buffer)
+	}
 }
 
 // Add copies a record into a partition.
@@ -88,6 +106,8 @@ func (w *Writer) spill(b *buffer) {
 		w.spill(w.combined)
 	default:
 		w.writeRun(b)
+		w.runCount++
+		w.sizeNextRun()
 	}
 	b.reset()
 }
@@ -112,6 +132,7 @@ func (w *Writer) writeRun(b *buffer) {
 	sampler := w.options.Sampler
 	if sampler != nil && len(b.entries) > 0 {
 		sampler.startRun(b.recordBytes, len(b.entries))
+		w.runs.blockSize = rangeBlockSize(w.options.Memory, b.used, sampler.reducers)
 	}
 	for partition, entries := range b.sorted() {
 		w.runs.startSegment(partition)

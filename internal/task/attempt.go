@@ -33,6 +33,7 @@ type attempt struct {
 	started time.Time
 	// process is set if the attempt has the process to itself.
 	process *process
+	memos   memos
 
 	fetching atomic.Bool
 	progress atomic.Pointer[progress]
@@ -84,7 +85,7 @@ func (a *attempt) run(ctx context.Context) error {
 // load reads the plan and the options.
 func (a *attempt) load() (err error) {
 	output := protocol.Output{Location: a.Assignment.Output}
-	if a.Plan, err = protocol.Get[protocol.Plan](a.Context, a.store, output.Plan(a.Assignment.Plan), a.Assignment.PlanDigest); err != nil {
+	if a.Plan, err = a.memos.plan.get(a.Context, a.store, output.Plan(a.Assignment.Plan), a.Assignment.PlanDigest); err != nil {
 		return err
 	}
 	if a.process != nil {

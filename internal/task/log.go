@@ -58,17 +58,21 @@ func (l *cappedLog) contents() []byte {
 	return []byte(l.mask(string(append(text, tail...))))
 }
 
-// hideSecrets has the log mask the values of options and variables whose names look secret.
-func (l *cappedLog) hideSecrets(options conf.Conf) {
-	// Shorter values would mask ordinary words.
-	const shortest = 8
-	_, secrets := options.Masked()
-	values := slices.Collect(maps.Values(secrets))
+var secretVariables = sync.OnceValue(func() (values []string) {
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); conf.HoldsSecret(name, value) {
 			values = append(values, value)
 		}
 	}
+	return values
+})
+
+// hideSecrets has the log mask the values of options and variables whose names look secret.
+func (l *cappedLog) hideSecrets(options conf.Conf) {
+	// Shorter values would mask ordinary words.
+	const shortest = 8
+	_, secrets := options.Masked()
+	values := append(slices.Collect(maps.Values(secrets)), secretVariables()...)
 	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
 	for _, value := range values {

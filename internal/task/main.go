@@ -31,6 +31,7 @@ func Main(ctx context.Context, jobs ...Definition) int {
 	store.AnchorVariables()
 
 	var s store.Store
+	var known memos
 	for {
 		assignment, index, err := protocol.AssignmentFromEnv()
 		if err == nil && s == nil {
@@ -45,11 +46,12 @@ func Main(ctx context.Context, jobs ...Definition) int {
 			debug.SetGCPercent(bucketGCPercent)
 		}
 		a := newAttempt(s, assignment, index, jobs)
+		a.memos = known
 		if err := a.runAsProcess(ctx, line == nil); err != nil {
 			fmt.Fprintf(os.Stderr, "%s failed: %s\n", a.ID, a.log.mask(err.Error()))
 			return 1
 		}
-		if line == nil || !a.mayShareProcess() || !line.awaitAssignment(ctx) {
+		if known = a.memos; line == nil || !a.mayShareProcess() || !line.awaitAssignment(ctx) {
 			return 0
 		}
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/kubereduce/kubereduce/internal/shuffle"
 )
 
+// smallRunsInAll bounds how much wider small runs make a merge.
+const smallRunsInAll = 32
+
 func (a *attempt) runMap(program *Program) error {
 	splits, err := a.Plan.ReadSplits(a.Context, a.store, a.ID.Number)
 	if err != nil {
@@ -62,6 +65,10 @@ func (a *attempt) mapToShuffle(program *Program, in *input.Reader) error {
 		CombineInput:  a.Counter(counters.CombineInputRecords),
 		CombineOutput: a.Counter(counters.CombineOutputRecords),
 		Spilled:       a.Counter(counters.SpilledRecords),
+	}
+	// In a bucket, every run costs each reducer a request.
+	if location.IsLocal() {
+		options.SmallRuns = smallRunsInAll / a.Plan.Maps
 	}
 	if a.Plan.Sorted && a.Plan.Reducers > 1 {
 		options.Sampler = shuffle.NewSampler(a.ID.Number, a.Plan.Maps, a.Plan.Reducers, program.Cut)

@@ -2,13 +2,12 @@ package task
 
 import (
 	"github.com/kubereduce/kubereduce/internal/counters"
-	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/shuffle"
 )
 
 func (a *attempt) runReduce(program *Program) error {
 	work := a.Plan.Work
-	choice, err := protocol.Get[protocol.Choice](a.Context, a.store, work.Choice(a.Assignment.Choice), a.Assignment.Choice)
+	choice, err := a.memos.choice.get(a.Context, a.store, work.Choice(a.Assignment.Choice), a.Assignment.Choice)
 	if err != nil {
 		return err
 	}
