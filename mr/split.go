@@ -2,6 +2,7 @@ package mr
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/kubereduce/kubereduce/internal/input"
 )
@@ -14,7 +15,7 @@ type Split struct{ reader *input.Reader }
 func (s *Split) Lines() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for lines := &s.reader.Lines; ; {
-			if line, ok := lines.Next(); !ok || !yield(line) {
+			if line, ok := lines.Next(); !ok || !yield(slices.Clip(line)) {
 				return
 			}
 		}

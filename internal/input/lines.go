@@ -48,14 +48,14 @@ func (l *Lines) Reset(source io.Reader) {
 	}
 }
 
-// Next returns a record without its ending. It is valid until the next call.
+// Next returns a record without its ending. It is valid until the next call, and must not be appended to.
 func (l *Lines) Next() ([]byte, bool) {
 	rest := l.buffer[l.next:l.plain]
 	if n := bytes.IndexByte(rest, '\n'); n >= 0 {
 		l.current = l.next
 		l.next += n + 1
 		*l.count++
-		return rest[:n:n], true
+		return rest[:n], true
 	}
 	return l.nextUnusual()
 }
@@ -78,7 +78,7 @@ func (l *Lines) nextUnusual() ([]byte, bool) {
 		}
 		if size < l.skipLength {
 			*l.count++
-			return rest[:length:length], true
+			return rest[:length], true
 		}
 	}
 	return nil, false

@@ -14,8 +14,9 @@ const (
 	recordSlack = 1 << 10
 	// entryCost is an entry, its twin in the scratch space, and its partition.
 	entryCost = 16 + 16 + 2
-	// spareBytes covers a value's length and the reach of prefixAt.
-	spareBytes = 16
+	shortCopy = 16
+	// spareBytes covers a value's length and the reach of put and prefixAt.
+	spareBytes = 2 * shortCopy
 )
 
 // buffer holds records until they are sorted. In the arena each is its key, the
@@ -65,7 +66,7 @@ func (b *buffer) add(partition int, key, value []byte) bool {
 	if n == b.maxEntries || offset+len(key)+len(value) > b.maxUsed && n > 0 {
 		return false
 	}
-	end := offset + copy(arena[offset:], key)
+	end := put(arena, offset, key)
 	if len(value) < 0x80 {
 		arena[end] = byte(len(value))
 		end++
@@ -73,14 +74,14 @@ func (b *buffer) add(partition int, key, value []byte) bool {
 		end += binary.PutUvarint(arena[end:], uint64(len(value)))
 	}
 	if len(value) > 0 {
-		end += copy(arena[end:], value)
+		end = put(arena, end, value)
 	}
 	b.used = end
 	b.recordBytes += int64(len(key) + len(value))
 
 	// Reading the caller's copy spares a wait for the stores just made.
-	source, at := key, 0
-	if len(key) < 8 {
+	source, at := key[:cap(key)], 0
+	if len(source) < 8 {
 		source, at = arena, offset
 	}
 	b.entries = b.entries[:n+1]
@@ -89,6 +90,17 @@ func (b *buffer) add(partition int, key, value []byte) bool {
 		b.partitionOf[n] = uint16(partition)
 	}
 	return true
+}
+
+// put copies src into dst and returns where it ends. It may also overwrite the
+// next shortCopy bytes, which is far cheaper than a call to copy just a few.
+func put(dst []byte, at int, src []byte) int {
+	if len(src) <= shortCopy && cap(src) >= shortCopy {
+		*(*[shortCopy]byte)(dst[at:]) = [shortCopy]byte(src[:shortCopy])
+	} else {
+		copy(dst[at:], src)
+	}
+	return at + len(src)
 }
 
 func (b *buffer) record(e entry) (key, value []byte) {

@@ -13,7 +13,7 @@ import (
 const (
 	queueSize  = 256 // so that a uint8 is a position in the queue
 	firstSlots = 1 << 10
-	frontSlots = 1 << 15
+	frontSlots = 1 << 12
 	// A slot holds an item's number and, above that, eight bits of its hash.
 	itemMask = 1<<24 - 1
 	// slotsCost is the most that slots take for each item.
