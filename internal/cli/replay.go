@@ -57,12 +57,12 @@ func runReplay(ctx context.Context, args []string) error {
 		return err
 	}
 
-	local, tempDir, stop, err := startLocalRunner(1)
+	tasks, err := startLocalTasks(1, true)
 	if err != nil {
 		return err
 	}
-	defer stop()
-	c.Runner, replay.Sandbox = local, store.Location{Scheme: store.File}.Join(tempDir, "replay")
+	defer tasks.stop()
+	c.Runner, replay.Sandbox = tasks, store.Location{Scheme: store.File}.Join(tasks.processes.TempDir, "replay")
 	out.Info("Replaying " + replay.Task.String() + " of run " + replay.Record.ID)
 	totals, err := c.Replay(ctx, replay)
 	if err != nil {

@@ -135,8 +135,13 @@ func (r *jobRun) startRunner() (_ runner.Runner, stop func(), err error) {
 		if err := checkProgram(r.job.Program, runtime.GOOS, runtime.GOARCH); err != nil {
 			return nil, nil, err
 		}
-		local, _, stop, err := startLocalRunner(r.job.Parallelism)
-		return local, stop, err
+		tasks, err := startLocalTasks(r.job.Parallelism, false)
+		if err != nil {
+			return nil, nil, err
+		}
+		// The number of maps is not known yet.
+		tasks.processes.Prepare(min(max(r.job.Reducers, 1), r.job.Parallelism))
+		return tasks, tasks.stop, nil
 	}
 	r.out.Info("Running tasks on " + r.cluster.Describe())
 	r.job.Image = r.cluster.Image()

@@ -8,7 +8,7 @@ import (
 	"github.com/kubereduce/kubereduce/internal/e2e/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m, "./examples/join", "./internal/e2e/testdata/quitter") }
+func TestMain(m *testing.M) { harness.Main(m, "./examples/join", "./internal/e2e/testdata/unruly") }
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -132,11 +132,20 @@ func TestAUsersOwnBinary(t *testing.T) {
 func TestAJobThatQuitsIsExplained(t *testing.T) {
 	shell := harness.NewShell(t, map[string]string{"in": "x\n"})
 	run := func(job string) harness.Result {
-		return shell.Coordinator("run", job, "-task", harness.Program("quitter"), "-Dmapreduce.map.maxattempts=1", "in", job)
+		return shell.Coordinator("run", job, "-task", harness.Program("unruly"), "-Dmapreduce.map.maxattempts=1", "in", job)
 	}
 	run("fatal").Want(1, "/in: log.Fatal: ", "no table")
 	shell.Coordinator("logs", "fatal", "map-0").Want(0, "looking", "no table")
 	run("exit").Want(1, "exit status 3", "os.Exit")
+}
+
+func TestAUsersTasksShareGlobalsOnlyIfAsked(t *testing.T) {
+	shell := harness.NewShell(t, map[string]string{"in": "a\nb\nc\n"})
+	for tasksPerProcess, want := range map[string]string{"": "calls\t1\ncalls\t1\ncalls\t1\n", "-1": "calls\t1\ncalls\t2\ncalls\t3\n"} {
+		shell.Coordinator("run", "global", "-task", harness.Program("unruly"), "-inputformat", "NLineInputFormat", "-parallelism", "1",
+			"-Dmapreduce.map.speculative=false", "-Dmapreduce.job.jvm.numtasks="+tasksPerProcess, "-numReduceTasks", "0", "-overwrite", "in", "out").Want(0)
+		wantText(t, shell.Read("out/part-*"), want)
+	}
 }
 
 func TestTasksFindCredentialsByARelativePath(t *testing.T) {

@@ -70,6 +70,6 @@ func (l *TaskList) UnmarshalText(text []byte) error {
 const IndexVariable = "JOB_COMPLETION_INDEX"
 
 // LifelineVariable, if set, says that a task's standard input is a socket to its
-// coordinator. The task stops when that ends. After a success it may write a
-// byte there, and is then sent another attempt's variables as a JSON array.
+// coordinator. The task stops when that ends. It is sent each attempt's variables
+// there, as a JSON array, and after a success writes a byte to ask for more.
 const LifelineVariable = VariablePrefix + "LIFELINE"

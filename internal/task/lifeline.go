@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
@@ -16,12 +17,14 @@ var errOrphaned = failure.Interrupted.Errorf("its coordinator is gone")
 type lifeline struct {
 	socket      *os.File
 	assignments chan []string
+	// env is what the process started with.
+	env []string
 }
 
 // listen returns a context that ends when the coordinator does.
 func listen(ctx context.Context) (context.Context, *lifeline) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	l := &lifeline{socket: os.Stdin, assignments: make(chan []string, 1)}
+	l := &lifeline{socket: os.Stdin, env: os.Environ(), assignments: make(chan []string, 1)}
 	go func() {
 		defer cancel(errOrphaned)
 		for decoder := json.NewDecoder(l.socket); ; {
@@ -35,21 +38,24 @@ func listen(ctx context.Context) (context.Context, *lifeline) {
 	return ctx, l
 }
 
-// awaitAssignment offers to run another attempt, and puts it in the environment.
+// offer asks for another attempt.
+func (l *lifeline) offer() bool {
+	_, err := l.socket.WriteString("\n")
+	return err == nil
+}
+
+// awaitAssignment puts the next attempt in the environment, and undoes the last one's changes to that.
 func (l *lifeline) awaitAssignment(ctx context.Context) bool {
-	if _, err := l.socket.WriteString("\n"); err != nil {
-		return false
-	}
 	select {
 	case <-ctx.Done():
 		return false
 	case env := <-l.assignments:
-		for _, variable := range env {
-			if name, value, _ := strings.Cut(variable, "="); os.Setenv(name, value) != nil {
-				return false
-			}
+		os.Clearenv()
+		for _, variable := range slices.Concat(l.env, env) {
+			name, value, _ := strings.Cut(variable, "=")
+			_ = os.Setenv(name, value) // a variable that is missing is reported when it is read
 		}
-		return true
+		return ctx.Err() == nil
 	}
 }
 

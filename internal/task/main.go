@@ -16,19 +16,22 @@ import (
 
 const bucketGCPercent = 25
 
-// Main runs the attempt that the environment assigns to this process, then any
-// that a local coordinator sends after it, and returns an exit status.
+// Main runs the attempt that the environment assigns to this process and any
+// that a local coordinator sends, and returns an exit status.
 func Main(ctx context.Context, jobs ...Definition) int {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	// Writing to a coordinator that has vanished must not cut the clean-up short.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	store.AnchorVariables()
 	var line *lifeline
 	if os.Getenv(protocol.LifelineVariable) != "" {
 		ctx, line = listen(ctx)
 		defer removeIfOrphaned(ctx, os.TempDir())
+		if !protocol.IsAssigned() && !line.awaitAssignment(ctx) {
+			return 0
+		}
 	}
-	store.AnchorVariables()
 
 	var s store.Store
 	var known memos
@@ -51,8 +54,12 @@ func Main(ctx context.Context, jobs ...Definition) int {
 			fmt.Fprintf(os.Stderr, "%s failed: %s\n", a.ID, a.log.mask(err.Error()))
 			return 1
 		}
-		if known = a.memos; line == nil || !a.mayShareProcess() || !line.awaitAssignment(ctx) {
+		if known = a.memos; line == nil || !line.offer() || !line.awaitAssignment(ctx) {
 			return 0
+		}
+		if !a.mayShareProcess() {
+			fmt.Fprintln(os.Stderr, "start the task program afresh:", startAfresh())
+			return 1
 		}
 	}
 }
@@ -76,4 +83,13 @@ func (a *attempt) mayShareProcess() bool {
 		return tasks != "1"
 	}
 	return a.Plan.Program == nil
+}
+
+// startAfresh replaces this process with its own program, and returns only if it fails.
+func startAfresh() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(self, os.Args, os.Environ())
 }

@@ -14,13 +14,15 @@ import (
 )
 
 // Processes runs attempts in child processes, with the variables that a pod
-// would have. One that offers to is given the next attempt too, since starting
-// takes longer than a small task does.
+// would have. Each is given attempt after attempt, since starting takes longer
+// than a small task does.
 type Processes struct {
 	// Command is the task program.
 	Command []string
 	// TempDir takes its temporary files. Nobody else may write to it.
 	TempDir string
+	// Foreground passes on what the processes print.
+	Foreground bool
 
 	mutex sync.Mutex
 	idle  []*worker
@@ -33,18 +35,35 @@ func (p *Processes) Launch(ctx context.Context, round runner.Round, index int) s
 	w := p.reuse(env)
 	if w == nil {
 		var err error
-		env = slices.Concat(inherited(), env, []string{protocol.LifelineVariable + "=true", "TMPDIR=" + p.TempDir})
-		if w, err = startWorker(p.Command, env, round.Foreground); err != nil {
+		if w, err = p.start(); err != nil {
 			return err.Error()
 		}
+		_ = w.assign(env) // If it has ended already, it says why below.
 	}
 	if !w.awaitIdle(ctx) {
 		return w.describeEnd()
 	}
+	p.keep(w)
+	return "it reported success"
+}
+
+// Prepare starts some processes, so that they are ready by the time the job is planned.
+func (p *Processes) Prepare(count int) {
+	for range count {
+		if w, err := p.start(); err == nil { // Launch will meet the error too.
+			p.keep(w)
+		}
+	}
+}
+
+func (p *Processes) start() (*worker, error) {
+	return startWorker(p.Command, append(inherited(), protocol.LifelineVariable+"=true", "TMPDIR="+p.TempDir), p.Foreground)
+}
+
+func (p *Processes) keep(w *worker) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.idle = append(p.idle, w)
-	return "it reported success"
 }
 
 // reuse hands an attempt to an idle process, if one is still alive.

@@ -1,4 +1,4 @@
-// Quitter is a job that ends its own process, as Go programs often do.
+// Unruly holds jobs that treat the process as their own, as Go programs often do.
 package main
 
 import (
@@ -12,7 +12,16 @@ func main() {
 	mr.Main(
 		quitter("fatal", func() { log.Print("looking"); log.Fatalf("no %s", "table") }),
 		quitter("exit", func() { os.Exit(3) }),
+		mr.Define("global", func(*mr.Conf) (mr.Job[int], error) { return mr.Job[int]{Map: countCalls}, nil }),
 	)
+}
+
+var calls int
+
+func countCalls(_ *mr.Task, _ *mr.Split, out *mr.Emitter[int]) error {
+	calls++
+	out.EmitString("calls"+os.Getenv("MARK"), calls)
+	return os.Setenv("MARK", "!")
 }
 
 func quitter(name string, quit func()) mr.Definition {
