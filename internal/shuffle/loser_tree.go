@@ -7,30 +7,37 @@ import (
 )
 
 // A code ranks a key among keys that are all at least some base key. It holds
-// the first four-byte column where the key differs from the base, counted
+// the first six-byte column where the key differs from the base, counted
 // downwards, then that column's bytes, then how many of them are real. A smaller
 // code is a smaller key, so most matches touch no key, however long their
 // common prefix. This is known as offset-value coding.
 const (
 	sameAsBase = 0
-	exhausted  = math.MaxUint64
-	columnSize = 4
-	columnBits = 35
-	lastColumn = 1<<(64-columnBits) - 2
+	// beyondColumns is for a key that first differs after the last column that can be counted.
+	beyondColumns = 1
+	exhausted     = math.MaxUint64
+	columnSize    = 6
+	columnBits    = 8*columnSize + 3
+	lastColumn    = 1<<(64-columnBits) - 2
 )
 
 // codeAt returns the code of a key that first differs from its base at byte shared.
 func codeAt(key []byte, shared int) uint64 {
-	column := shared / columnSize
-	code := uint64(lastColumn-column) << columnBits
+	column := uint(shared) / columnSize
+	if column >= lastColumn {
+		return beyondColumns
+	}
 	rest := key[column*columnSize:]
-	if len(rest) >= columnSize {
-		return code | uint64(binary.BigEndian.Uint32(rest))<<3 | columnSize
+	length := uint64(min(len(rest), columnSize))
+	var word uint64
+	if cap(rest) >= 8 {
+		word = binary.BigEndian.Uint64(rest[:8]) &^ (math.MaxUint64 >> (8 * length & 63))
+	} else {
+		for i, b := range rest[:length] {
+			word |= uint64(b) << (56 - 8*i)
+		}
 	}
-	for i, b := range rest {
-		code |= uint64(b) << (27 - 8*i)
-	}
-	return code | uint64(len(rest))
+	return uint64(lastColumn-column)<<columnBits | word>>(64-columnBits) | length
 }
 
 type contender struct {

@@ -186,6 +186,7 @@ func (m *Merge) open(ctx context.Context, segments []segment, fail func(error)) 
 		m.bodies = append(m.bodies, body)
 		cursors[i] = cursor{
 			segment: s, share: &m.options.Share, body: body, progress: &m.read,
+			key:          make([]byte, 0, 64), // with room to load whole words
 			storedBuffer: carve(s.stored), decodedBuffer: carve(s.decoded),
 		}
 		if _, again := s.source.(scratchFile); again {

@@ -33,7 +33,7 @@ func (m memoryStore) Open(_ context.Context, object store.Object, r store.Range)
 
 func newTestWriter(sink io.Writer, memory int64, compress bool) *Writer {
 	return NewWriter(sink, WriterOptions{
-		Memory: memory, Buffer: memory / 2, Partitions: 1, Compress: compress, Sampler: NewSampler(0, 1, 2, nil),
+		Memory: memory, Buffer: memory / 2, SmallRuns: 2, Partitions: 1, Compress: compress, Sampler: NewSampler(0, 1, 2, nil),
 		Fail: func(error) {}, Spilled: new(int64),
 	})
 }
@@ -108,6 +108,27 @@ func TestAnyKeyRangeComesBackSortedAndStable(t *testing.T) {
 		if !slices.Equal(got, records) {
 			t.Fatalf("seed %d: got %d records, which are not the %d put in, in order", seed, len(got), len(records))
 		}
+	}
+}
+
+func TestKeysThatDifferAroundTheLastColumn(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	records := make([]record, 400)
+	for i := range records {
+		stem := strings.Repeat("p", (lastColumn-2)*columnSize+random.IntN(4*columnSize))
+		records[i] = record{stem + []string{"", "a", "q", "qa"}[random.IntN(4)], fmt.Sprint(i)}
+	}
+	object, output := write(t, records, 4<<20, false)
+	slices.SortStableFunc(records, func(a, b record) int { return strings.Compare(a.key, b.key) })
+	var got []record
+	err := merge(t, object, output, Share{}, 64<<20, func(in *Records) {
+		if isNew := len(got) == 0 || got[len(got)-1].key != string(in.Key); in.NewGroup != isNew {
+			t.Errorf("NewGroup is %v at record %d", in.NewGroup, len(got))
+		}
+		got = append(got, record{string(in.Key), string(in.Value)})
+	})
+	if err != nil || !slices.Equal(got, records) {
+		t.Errorf("got %d records that are not those put in, in order, and %v", len(got), err)
 	}
 }
 

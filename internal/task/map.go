@@ -9,8 +9,11 @@ import (
 	"github.com/kubereduce/kubereduce/internal/shuffle"
 )
 
-// smallRunsInAll bounds how much wider small runs make a merge.
-const smallRunsInAll = 32
+// Small runs must not be so many that reducers need an extra merge pass.
+const (
+	smallRunsInAll = 192
+	smallRunsInput = 6 << 30
+)
 
 func (a *attempt) runMap(program *Program) error {
 	splits, err := a.Plan.ReadSplits(a.Context, a.store, a.ID.Number)
@@ -67,7 +70,7 @@ func (a *attempt) mapToShuffle(program *Program, in *input.Reader) error {
 		Spilled:       a.Counter(counters.SpilledRecords),
 	}
 	// In a bucket, every run costs each reducer a request.
-	if location.IsLocal() {
+	if location.IsLocal() && a.Plan.InputBytes < smallRunsInput {
 		options.SmallRuns = smallRunsInAll / a.Plan.Maps
 	}
 	if a.Plan.Sorted && a.Plan.Reducers > 1 {

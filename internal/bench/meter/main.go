@@ -34,7 +34,7 @@ func main() {
 	go func() { done <- command.Wait() }()
 	var sample <-chan time.Time
 	if *sumTree {
-		sample = time.Tick(20 * time.Millisecond)
+		sample = time.Tick(100 * time.Millisecond)
 	}
 
 	var tree int64
