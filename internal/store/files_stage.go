@@ -16,6 +16,10 @@ import (
 // it, so that the final sync has little left to wait for.
 const writebackStep = 8 << 20
 
+// A part's first cachedBytes stay in the page cache for its readers. The rest
+// leaves it dropLag behind the writer, so that the same pages serve again.
+const cachedBytes, dropLag = 512 << 20, 64 << 20
+
 // stage writes the data to the ticket itself, which publish renames.
 func (files) stage(_ context.Context, _, ticket Location, _ int64) (draft, error) {
 	file, err := osblob.Create(ticket.String())
@@ -35,6 +39,9 @@ func (s *stagedFile) Write(p []byte) (int, error) {
 	if s.written += int64(n); s.written-s.flushed >= writebackStep {
 		upTo := s.written / writebackStep * writebackStep
 		startWriteback(s.file, s.flushed, upTo-s.flushed)
+		if from := s.flushed - dropLag; from >= cachedBytes {
+			dropFromCache(s.file, from, upTo-s.flushed)
+		}
 		s.flushed = upTo
 	}
 	return n, explainFile(err)
