@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/pause"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
@@ -128,21 +129,32 @@ func (o *owner) stage(ctx context.Context, plan string, file store.Location, dat
 	return staged, err
 }
 
-// put stores a message that is named after the run. Coordinators that replace
+// message is a file's content, to be stored as JSON.
+type message struct {
+	file    store.Location
+	content any
+}
+
+// put stores, in order, messages that are named after the run. Coordinators that replace
 // each other share those names, so one that wakes late must be unable to write them.
-func (o *owner) put(ctx context.Context, plan string, file store.Location, message any) error {
-	data, err := json.Marshal(message)
-	if err != nil {
-		return err
-	}
+func (o *owner) put(ctx context.Context, plan string, messages ...message) error {
 	if !o.job.Replaceable {
-		return o.Store.Put(ctx, file, data)
+		return parallel.Each(ctx, 1, messages, func(ctx context.Context, m message) error {
+			_, err := protocol.Put(ctx, o.Store, m.file, m.content)
+			return err
+		})
 	}
-	staged, err := o.stage(ctx, plan, file, data)
+	staged, err := parallel.Map(ctx, len(messages), messages, func(ctx context.Context, m message) (store.Staged, error) {
+		data, err := json.Marshal(m.content)
+		if err != nil {
+			return store.Staged{}, err
+		}
+		return o.stage(ctx, plan, m.file, data)
+	})
 	if err != nil {
 		return err
 	}
-	return o.Store.Publish(ctx, staged)
+	return parallel.Each(ctx, 1, staged, o.Store.Publish)
 }
 
 // release gives up the output. If that fails, the next run has to wait for the heartbeat to be still.

@@ -46,10 +46,13 @@ func (r *run) draft(ctx context.Context) (*draft, error) {
 	if err := r.planShipping(ctx, d); err != nil {
 		return nil, err
 	}
-	r.Log.Info(fmt.Sprintf("Plan: %s of %s in %s, %s and %s",
-		english.Plural(d.InputFiles, "file", ""), humanize.IBytes(uint64(d.InputBytes)), english.Plural(d.Splits, "split", ""),
-		english.Plural(d.Maps, "map task", ""), english.Plural(d.Reducers, "reduce task", "")))
 	return d, nil
+}
+
+func (d *draft) summary() string {
+	return fmt.Sprintf("Plan: %s of %s in %s, %s and %s",
+		english.Plural(d.InputFiles, "file", ""), humanize.IBytes(uint64(d.InputBytes)), english.Plural(d.Splits, "split", ""),
+		english.Plural(d.Maps, "map task", ""), english.Plural(d.Reducers, "reduce task", ""))
 }
 
 func (r *run) planInput(ctx context.Context, d *draft) (err error) {
@@ -128,7 +131,7 @@ func (r *run) storePlan(ctx context.Context, d *draft) error {
 	if err := r.Store.Put(ctx, plan.Work.Splits(), splits); err != nil {
 		return err
 	}
-	if err := r.owner.put(ctx, plan.ID, r.output.Plan(plan.ID), plan); err != nil {
+	if err := r.owner.put(ctx, plan.ID, message{r.output.Plan(plan.ID), plan}); err != nil {
 		return err
 	}
 	r.plan = &plan

@@ -68,27 +68,18 @@ func (r *run) storeRecord(ctx context.Context, state protocol.State, cause error
 	if totals == nil {
 		totals = counters.Set{}
 	}
-	if err := r.owner.put(ctx, r.plan.ID, r.output.Counters(r.job.Run), totals); err != nil {
-		return err
-	}
-	return r.owner.put(ctx, r.plan.ID, r.output.Record(r.job.Run), record)
+	return r.owner.put(ctx, r.plan.ID, message{r.output.Counters(r.job.Run), totals}, message{r.output.Record(r.job.Run), record})
 }
 
-// finishedEarlier reports whether a predecessor completed this run and left nothing to clean up.
-func (r *run) finishedEarlier(ctx context.Context) (bool, error) {
-	finished, err := r.loadOwnSuccess(ctx)
-	if !finished || err != nil {
-		return false, err
-	}
+// needsTidying reports whether the predecessor that completed this run left something to clean up.
+func (r *run) needsTidying(ctx context.Context) (bool, error) {
 	left, err := r.Store.List(ctx, r.output.Temporary(), "")
 	if err != nil || len(left) == 0 {
-		return true, err
+		return false, err
 	}
 	// Claiming the output would get in the way of a later run.
-	if plans, err := r.storedPlans(ctx); err != nil || slices.ContainsFunc(plans, func(id string) bool { return id > r.job.Run }) {
-		return true, err
-	}
-	return false, nil
+	plans, err := r.storedPlans(ctx)
+	return !slices.ContainsFunc(plans, func(id string) bool { return id > r.job.Run }), err
 }
 
 // loadOwnSuccess takes the counters of this run if a predecessor completed it.

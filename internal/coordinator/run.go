@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/kubereduce/kubereduce/internal/conf"
 	"github.com/kubereduce/kubereduce/internal/counters"
 	"github.com/kubereduce/kubereduce/internal/failure"
+	"github.com/kubereduce/kubereduce/internal/parallel"
 	"github.com/kubereduce/kubereduce/internal/protocol"
 	"github.com/kubereduce/kubereduce/internal/store"
 	"github.com/kubereduce/kubereduce/internal/task"
@@ -85,18 +87,17 @@ func (r *run) run(ctx context.Context) (err error) {
 	if err := r.checkHomes(); err != nil {
 		return err
 	}
-	if done, err := r.finishedEarlier(ctx); done || err != nil {
+	finished, err := r.loadOwnSuccess(ctx)
+	if err != nil {
 		return err
 	}
-	// All that can be refused without writing is, so that a mistake leaves nothing behind.
 	var draft *draft
-	if r.counters == nil {
-		if err := r.checkOutputEarly(ctx); err != nil {
+	if finished {
+		if untidy, err := r.needsTidying(ctx); !untidy || err != nil {
 			return err
 		}
-		if draft, err = r.draft(ctx); err != nil || r.job.DryRun {
-			return err
-		}
+	} else if draft, err = r.prepare(ctx); err != nil || r.job.DryRun {
+		return err
 	}
 
 	ctx, lose := context.WithCancelCause(ctx)
@@ -111,6 +112,19 @@ func (r *run) run(ctx context.Context) (err error) {
 	}
 	r.cleanUp(ctx)
 	return nil
+}
+
+// prepare refuses all that can be refused without writing, so that a mistake leaves nothing behind.
+func (r *run) prepare(ctx context.Context) (d *draft, err error) {
+	var draftErr error // It waits its turn, so that the same mistakes always get the same message.
+	err = parallel.Do(ctx, r.checkOutputEarly, func(ctx context.Context) error {
+		d, draftErr = r.draft(ctx)
+		return nil
+	})
+	if err = cmp.Or(err, draftErr); err == nil && d != nil {
+		r.Log.Info(d.summary())
+	}
+	return d, err
 }
 
 func (r *run) runAsOwner(ctx context.Context, draft *draft) error {

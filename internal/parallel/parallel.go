@@ -46,7 +46,7 @@ func Times(ctx context.Context, limit, n int, do func(context.Context, int) erro
 		}
 		return err
 	}
-	if n <= 1 {
+	if min(limit, n) <= 1 {
 		return work(ctx)
 	}
 	group, ctx := errgroup.WithContext(ctx)
