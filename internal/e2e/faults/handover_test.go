@@ -94,7 +94,7 @@ func TestCoordinatorWithNoSuccessorTidiesUp(t *testing.T) {
 			return none
 		})
 		w.fails(r, failure.Interrupted, "because its Job was deleted")
-		w.recordSays(r, protocol.Killed)
+		w.recordedAsKilled(r)
 		if w.settle(); len(w.PendingUploads(t)) > 0 {
 			w.Errorf("uploads are pending: %v", w.PendingUploads(t))
 		}
@@ -222,7 +222,7 @@ func TestLateCoordinatorDeletesOnlyTheOldResult(t *testing.T) {
 				w.fails(stale, failure.Permanent, "taken over")
 				w.succeeds(next)
 				w.isTidy()
-				w.recordSays(stale, protocol.Killed)
+				w.recordedAsKilled(stale)
 			})
 		})
 	}
@@ -233,15 +233,15 @@ func TestDeadRunIsMarked(t *testing.T) {
 	onFiles(t, func(w *world) {
 		dead := w.run(first("publish", "_SUCCESS", crash))
 		w.finishes()
-		w.recordSays(dead, protocol.Killed)
+		w.recordedAsKilled(dead)
 	})
 }
 
-func (w *world) recordSays(r *run, want protocol.State) {
+func (w *world) recordedAsKilled(r *run) {
 	w.Helper()
 	record, err := protocol.Get[protocol.Record](w.Context(), w.store, w.output().Record(r.job.Run), "")
-	if w.must(err); record.State != want {
-		w.Errorf("the record of %s says %s, want %s", r.name, record.State, want)
+	if w.must(err); record.State != protocol.Killed {
+		w.Errorf("the record of %s says %s", r.name, record.State)
 	}
 }
 
@@ -254,7 +254,7 @@ func TestSignalPublishesNothing(t *testing.T) {
 		r.wake()
 		w.fails(r, failure.Interrupted)
 		w.shows(nil)
-		w.recordSays(r, protocol.Killed)
+		w.recordedAsKilled(r)
 	})
 }
 
