@@ -49,7 +49,7 @@ func (r *run) fail(ctx context.Context, err error) error {
 	closing, cancel := closingContext(ctx)
 	defer cancel()
 	tidyErr := r.owner.check(closing)
-	cause, state := cmp.Or(context.Cause(ctx), err), protocol.Failed
+	cause, state := cmp.Or(r.whyStopped(ctx), err), protocol.Failed
 	if ctx.Err() != nil {
 		state = protocol.Killed
 	}

@@ -68,9 +68,7 @@ func (c *Coordinator) Run(ctx context.Context, job Job) (Outcome, error) {
 	r := &run{Coordinator: c, job: job, output: protocol.Output{Location: job.Output}, started: time.Now()}
 	err := r.run(ctx)
 	if err != nil && ctx.Err() != nil {
-		if err = failure.Interrupted.Mark(context.Cause(ctx)); r.noSuccessor() != "" {
-			err = fmt.Errorf("%w, because %s", err, r.noSuccessor())
-		}
+		err = failure.Interrupted.Mark(r.whyStopped(ctx))
 	} else if err != nil {
 		// What was in the way may be this very run, which its predecessor has completed meanwhile.
 		if finished, _ := r.loadOwnSuccess(ctx); finished {
@@ -178,6 +176,15 @@ func (r *run) complete(ctx context.Context, continuing bool) error {
 // handsOver reports whether this coordinator was stopped, and so should leave the run as it is for its successor.
 func (r *run) handsOver(ctx context.Context) bool {
 	return r.job.Replaceable && ctx.Err() != nil && r.noSuccessor() == ""
+}
+
+// whyStopped returns the cause of ctx's end, or nil.
+func (r *run) whyStopped(ctx context.Context) error {
+	cause := context.Cause(ctx)
+	if cause != nil && r.noSuccessor() != "" {
+		return fmt.Errorf("%w, because %s", cause, r.noSuccessor())
+	}
+	return cause
 }
 
 func (r *run) noSuccessor() string {

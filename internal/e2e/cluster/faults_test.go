@@ -72,10 +72,14 @@ func (n *namespace) awaitGate(except ...corev1.Pod) (gated corev1.Pod) {
 
 func (n *namespace) openGate(pod corev1.Pod) {
 	n.Helper()
-	// The pod may end before kubectl has its answer.
-	if out, err := n.try("kubectl", "-n", n.name, "exec", pod.Name, "-c", "task", "--", "touch", "/tmp/open"); err != nil {
-		n.Logf("open the gate: %v: %s", err, out)
-	}
+	n.await("the gate to open", func() bool {
+		if _, err := n.try("kubectl", "-n", n.name, "exec", pod.Name, "-c", "task", "--", "touch", "/tmp/open"); err == nil {
+			return true
+		}
+		// The pod may end before kubectl has its answer.
+		now, err := core.Pods(n.name).Get(n.Context(), pod.Name, metav1.GetOptions{})
+		return err != nil || now.Status.Phase != corev1.PodRunning
+	})
 }
 
 func (n *namespace) checkExact(log string) {
