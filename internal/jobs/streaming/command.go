@@ -159,7 +159,7 @@ func (f finder) lookUp(name string) string {
 }
 
 var (
-	interpreters     = regexp.MustCompile(`^(python|pypy|perl|ruby|node|php|lua|Rscript|bash|sh|dash|zsh|g?awk|sed)[\d.]*$`)
+	interpreters     = regexp.MustCompile(`^(python|pypy|perl|ruby|node|php|lua|Rscript|bash|sh|dash|zsh|g?awk)[\d.]*$`)
 	scriptExtensions = []string{".py", ".pl", ".rb", ".js", ".php", ".lua", ".R", ".r", ".sh", ".awk", ".sed"}
 )
 
